@@ -65,6 +65,10 @@ pub unsafe fn pick<T: Element>(
         starts[part + 1] = (starts[part].0 + count.0, starts[part].1 + count.1);
     }
 
+    if selection.is_alone {
+        // Words that change between sweeps may pick nothing, and a temporary may hold no valid value.
+        output.fill(read(0));
+    }
     let (len, output) = (output.len(), Disjoint(output.as_mut_ptr()));
     let (lesser, skipped) = if selection.is_alone { (0, ties) } else { (lesser, 0) };
     parts.each(&|part, range| {
@@ -133,4 +137,15 @@ impl Parts {
             work(part, start..start + self.size.min(self.len - start));
         });
     }
+}
+
+#[test]
+fn a_key_that_changes_between_calls_picks_no_stale_scratch() -> Result<()> {
+    let (scratch, mut calls) = (crate::Scratch::new(), vec![0u32]);
+    let options = crate::Options::new().scratch(&scratch);
+    assert_eq!(options.select_nth(&[99u8; 3], 1)?, 99);
+    // Were these bools, the 99 would be no value at all.
+    let rising = crate::op!(|_element| calls[0].atomic_add(1 << 24));
+    assert_eq!(options.select_nth_by_key(&[1u8; 3], 1, rising)?, 1);
+    Ok(())
 }
