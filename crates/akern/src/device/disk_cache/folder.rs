@@ -33,6 +33,8 @@ impl Folder {
     pub fn load(&self, key: &CacheKey<'_>) -> Option<Vec<u8>> {
         let header = Header::new(key);
         let path = self.entry(&header);
+        // No entry is larger than the whole folder may be.
+        fs::metadata(&path).ok().filter(|found| found.is_file() && found.len() <= self.limit)?;
         let payload = header.open(&fs::read(&path).ok()?)?.to_vec();
         // The time of the last change stands for that of the last use, which file systems seldom keep.
         _ = File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));

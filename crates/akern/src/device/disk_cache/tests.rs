@@ -45,6 +45,8 @@ fn a_damaged_entry_is_a_miss_and_is_replaced() {
             assert_eq!(folder.load(&KEY), None, "damage at byte {at}");
         }
     }
+    fs::write(path, whole).unwrap();
+    assert_eq!(Folder::new(home.path().into(), 10).load(&KEY), None, "a file past the limit is not read");
     store(&folder, &KEY, b"fresh");
     assert_eq!((folder.load(&KEY).unwrap(), files(home.path()).len()), (b"fresh".to_vec(), 1));
 }
