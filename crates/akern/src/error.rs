@@ -33,7 +33,7 @@ pub enum Error {
     OutOfMemory {
         /// The device's name.
         device: Box<str>,
-        /// The bytes asked for, or `usize::MAX` if their number overflows.
+        /// The bytes asked for; `usize::MAX` if their number overflows; or 0 if the driver wanted some for itself.
         requested: usize,
         /// The most bytes that could have been given, where that is known.
         limit: Option<usize>,
@@ -150,6 +150,7 @@ fn shortage(requested: usize, limit: Option<usize>) -> String {
     match (requested, limit) {
         (usize::MAX, _) => "the size in bytes overflows".into(),
         (_, Some(limit)) => format!("{requested} bytes were asked for, and the limit is {limit}"),
+        (0, None) => "the driver has too little for its own needs".into(),
         (_, None) => format!("{requested} bytes were asked for"),
     }
 }

@@ -3,6 +3,7 @@
 use crate::support::*;
 use akern::{Device, Error};
 
+const OUT_OF_MEMORY: i32 = 2;
 const UNKNOWN: i32 = 999;
 const ILLEGAL_ADDRESS: i32 = 700;
 
@@ -24,6 +25,58 @@ fn any_call_may_fail_once() {
         assert!(errors > 100, "only {errors} errors came back");
         sabotage(c"none", 0, UNKNOWN);
         check_a_kernel(device)
+    });
+}
+
+#[test]
+fn any_call_may_run_out_of_memory_and_no_kernel_runs_twice() {
+    on_each_vendor("", |vendor, device| {
+        let (mut count, mut errors) = (device.zeros::<u32>(1)?, 0);
+        for spared in (0..40).flat_map(|spared| [spared; 4]) {
+            let before = count.download()?[0];
+            sabotage(if vendor == "cuda" { c"cu" } else { c"hip" }, spared, OUT_OF_MEMORY);
+            let outcome = add_one(&mut count).and_then(|()| device.synchronize());
+            sabotage(c"none", 0, UNKNOWN);
+            match (count.download()?[0] - before, outcome) {
+                (1, Ok(())) => {}
+                (0 | 1, Err(Error::OutOfMemory { .. } | Error::Compile { .. })) => errors += 1,
+                other => panic!("after {spared} calls: {other:?}"),
+            }
+        }
+        assert!(errors > 10, "only {errors} errors came back");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_failed_download_does_not_spoil_the_next_upload() {
+    on_each_vendor("", |vendor, device| {
+        let (first, mut second) = (device.upload(&varied(1, 1000))?, device.zeros::<u32>(1000)?);
+        sabotage(if vendor == "cuda" { c"cuEventCreate" } else { c"hipEventCreate" }, 0, UNKNOWN);
+        assert!(first.download().is_err());
+        second.upload(&varied(2, 1000))?;
+        assert!(second.download()? == varied(2, 1000));
+        Ok(())
+    });
+}
+
+#[test]
+fn the_pool_gives_way_to_a_kernel_and_its_status() {
+    on_each_vendor("memory=16777216", |vendor, device| {
+        let mut count = device.zeros::<u32>(1)?;
+        drop(device.zeros::<u8>(2 << 20)?);
+        sabotage(if vendor == "cuda" { c"cuModuleLoadData" } else { c"hipModuleLoadData" }, 0, OUT_OF_MEMORY);
+        check_a_kernel(device)?;
+        assert!(device.pooled_bytes() < 2 << 20);
+
+        // Another library takes all but the pool's memory, and these launches need a second sheet of statuses.
+        device.release_pooled_memory()?;
+        drop(device.zeros::<u8>(2 << 20)?);
+        select(vendor, 0);
+        allocate(vendor, (14 << 20) - (40 << 10));
+        (0..200).try_for_each(|_| add_one(&mut count))?;
+        assert_eq!((count.download()?, device.pooled_bytes()), (vec![200], 0));
+        Ok(())
     });
 }
 

@@ -84,6 +84,21 @@ fn a_steady_loop_neither_allocates_nor_waits_for_the_whole_device() {
     });
 }
 
+#[test]
+fn launches_that_nobody_waits_for_hold_few_of_the_drivers_objects() {
+    let launches = if std::env::var_os("AKERN_FULL").is_some() { 1_000_000 } else { 3000 };
+    on_each_vendor("", |_, device| {
+        let mut count = device.zeros::<u32>(1)?;
+        (0..launches).try_for_each(|_| add_one(&mut count))?;
+        let events =
+            calls(c"cuEventCreate", c"hipEventCreate") - calls(c"cuEventDestroy", c"hipEventDestroy");
+        let made = [calls(c"cuMemAlloc", c"hipMalloc"), calls(c"cuMemHostAlloc", c"hipHostMalloc"), events];
+        assert!(made.iter().all(|&objects| objects < 8), "allocations, pinned ones and events: {made:?}");
+        assert_eq!(count.download()?, [launches]);
+        Ok(())
+    });
+}
+
 #[kernel]
 fn last_of_local(item: Item, out: &mut [u32], mut tile: Local<u32>) {
     let last = tile.len() - 1;

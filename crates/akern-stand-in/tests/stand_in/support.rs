@@ -199,6 +199,11 @@ pub fn varied(seed: u32, len: usize) -> Vec<u32> {
     (0..len as u32).map(|at| (at ^ seed << 24).wrapping_mul(0x9e37_79b9).rotate_left(13)).collect()
 }
 
+/// Starts a kernel that can fault, and whose runs can be counted.
+pub fn add_one(counts: &mut akern::Array<u32>) -> Result<()> {
+    akern::for_each_index(counts, akern::op!(|i, count| *count += 1 / (i as u32 + 1)))
+}
+
 /// Runs a kernel that can fault, and checks its result.
 pub fn check_a_kernel(device: &Device) -> Result<()> {
     let host = varied(1, 300);

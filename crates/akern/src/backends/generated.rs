@@ -40,6 +40,15 @@ impl Generated {
         Ok((memories, source.launches(&request).map_err(|why| invalid(&why))?))
     }
 
+    /// An error that came once a part of a launch may have started, which must not pass for one that can be tried again.
+    pub fn midway(&self, error: Error) -> Error {
+        let Error::OutOfMemory { device, .. } = error else { return error };
+        Error::Driver {
+            device,
+            message: format!("it ran out of memory while it started `{}`", self.name).into(),
+        }
+    }
+
     /// The size of its status buffer, unless it can neither fault nor print.
     pub fn status_bytes(&self) -> Option<usize> {
         match (self.source.prints.is_empty(), self.source.faults.is_empty()) {

@@ -96,6 +96,7 @@ pub(crate) trait Backend: Any + Send + Sync {
     fn zero(&self, queue: &Handle, memory: &Handle, bytes: usize) -> Result<()>;
 
     /// A command that runs a kernel. Returns a status for [`Backend::report`], unless it has nothing to tell.
+    /// [`Error::OutOfMemory`] means that no part of the kernel has started, so that it can be tried again.
     fn launch(&self, queue: &Handle, launch: &Launch<'_>) -> Result<Option<Handle>>;
 
     /// What a launch has to tell. It has finished, and an event after it has been waited for.
@@ -107,10 +108,10 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// A command that holds the queue until an event of another queue is done.
     fn wait_for(&self, queue: &Handle, event: &Handle) -> Result<()>;
 
-    /// Blocks until the event is done. Even after an error, no earlier command may touch host memory again.
+    /// Blocks until the event is done.
     fn wait(&self, event: &Handle) -> Result<()>;
 
-    /// Blocks until the queue is empty or dead. The last resort, for when [`Backend::record`] fails.
+    /// Blocks until the queue is empty or dead. The last resort, for when another call has failed.
     fn finish(&self, queue: &Handle);
 
     fn is_done(&self, event: &Handle) -> Result<bool>;

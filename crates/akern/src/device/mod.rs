@@ -4,6 +4,8 @@ mod capabilities;
 mod discovery;
 mod disk_cache;
 mod dump;
+#[cfg(test)]
+mod failure_tests;
 mod faults;
 mod pool;
 mod program;

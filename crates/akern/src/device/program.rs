@@ -94,7 +94,7 @@ impl Device {
         if let Some(program) = &*slot {
             return Ok(program.clone());
         }
-        let compiled = device.backend.compile(&kernel);
+        let compiled = device.making_room(|| device.backend.compile(&kernel));
         // The source of a kernel that a compiler refuses is the most wanted.
         if matches!(compiled, Ok(_) | Err(Error::Compile { .. })) {
             super::dump::dump(self, &kernel)?;
@@ -176,13 +176,16 @@ impl Queue {
         let Arguments { bytes, buffers, local_bytes, caller } = &arguments;
         let launch =
             Launch { program: &compiled.program, range, group, bytes, memories: &memories, local_bytes };
-        device.submit(self.lane(), buffers, &mut |queue| {
-            Ok(Command {
-                status: device.backend.launch(queue, &launch)?,
-                caller: *caller,
-                ..Command::default()
-            })
-        })
+        device.making_room(|| {
+            let mut has_started = false;
+            let submitted = device.submit(self.lane(), buffers, &mut |queue| {
+                let status = device.backend.launch(queue, &launch)?;
+                has_started = true;
+                Ok(Command { status, caller: *caller, ..Command::default() })
+            });
+            // An error from after its start must not have it run twice.
+            if has_started { Ok(submitted) } else { submitted.map(Ok) }
+        })?
     }
 }
 

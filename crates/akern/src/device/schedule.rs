@@ -10,6 +10,7 @@ use crate::backends::Handle;
 use crate::memory::Buffer;
 use crate::{Error, Result};
 use std::collections::VecDeque;
+use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// A lane is checkpointed after this many commands, and the submitter then waits for the checkpoint before. So
@@ -181,12 +182,11 @@ impl Accelerator {
     ) -> Result<()> {
         let mut schedule = self.schedule()?;
         self.enqueue(&mut schedule, lane, buffers, enqueue)?;
-        let mark = self.mark(&schedule, lane.index).inspect_err(|_| {
-            // With no event to wait on, this is the one way left to end the borrow.
-            self.backend.finish(&schedule.lanes[lane.index].queue);
-        })?;
+        // Without an event that can be waited for, this is the one way left to end the borrow.
+        let finish = |schedule: &Schedule| self.backend.finish(&schedule.lanes[lane.index].queue);
+        let mark = self.mark(&schedule, lane.index).inspect_err(|_| finish(&schedule))?;
         drop(schedule);
-        self.wait(&mark)
+        self.wait(&mark).inspect_err(|_| finish(&lock(&self.schedule)))
     }
 
     fn enqueue(
@@ -212,7 +212,8 @@ impl Accelerator {
         }
 
         let state = &mut schedule.lanes[lane.index];
-        let command = enqueue(&state.queue)?;
+        // A part of a command that failed may be queued, and nothing is ordered after that.
+        let command = enqueue(&state.queue).inspect_err(|_| self.backend.finish(&state.queue))?;
         state.commands_since_checkpoint += 1 + command.staged.len() / STAGED_BYTES_PER_COMMAND;
         state.pending.push_back(Pending::Command {
             command,
@@ -253,7 +254,8 @@ impl Accelerator {
         let mut lines = Vec::new();
         self.retire(&mut lock(&self.schedule), mark.lane, mark.ticket, &mut lines);
         for line in lines {
-            println!("{line}");
+            // A closed pipe is no fault of the kernel's.
+            _ = writeln!(std::io::stdout(), "{line}");
         }
         Ok(())
     }

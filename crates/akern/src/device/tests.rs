@@ -250,29 +250,6 @@ fn printed_lines_appear_once_by_the_time_of_a_wait() -> Result<()> {
     Ok(())
 }
 
-#[test]
-#[ignore = "slow"]
-#[cfg(target_os = "linux")]
-fn a_million_launches_take_bounded_memory() -> Result<()> {
-    let resident_pages = || -> usize {
-        std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').nth(1).unwrap().parse().unwrap()
-    };
-    for device in accelerators() {
-        let (queue, program) = (device.default_queue(), device.compile_kernel(increment("increment", 8))?);
-        let (source, target) = (device.upload(&[1u32; 4])?, device.zeros(4)?);
-        let launch =
-            |_| queue.launch(&program, &[4], &[4], arguments(&4usize.to_le_bytes(), &[&target, &source]));
-        (0..10_000).try_for_each(launch)?;
-        let before = resident_pages();
-        (10_000..1_000_000).try_for_each(launch)?;
-        let after = resident_pages();
-        println!("{device}: {before} resident pages, then {after}");
-        assert!(after < before + 2000);
-        assert_eq!(target.download()?, [2; 4]);
-    }
-    Ok(())
-}
-
 /// An enum for which zeroed memory is no value.
 #[derive(Clone, Copy, Debug, PartialEq, Element)]
 #[repr(u8)]

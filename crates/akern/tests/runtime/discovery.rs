@@ -41,6 +41,23 @@ fn unknown_names_list_the_devices_that_exist() {
 }
 
 #[test]
+fn any_few_pieces_of_a_name_are_refused_or_name_a_listed_device() {
+    const PIECES: [&str; 10] = ["", "cpu", "check", ":", "0", "1", "-", "99999999999999999999", "\0", "é"];
+    let (known, mut accepted) = (Device::all(), 0);
+    for choice in 0..PIECES.len().pow(4) {
+        let name: String = (0..4).map(|at| PIECES[choice / PIECES.len().pow(at) % PIECES.len()]).collect();
+        match Device::named(&name) {
+            Ok(device) => {
+                assert!(known.contains(&device) && name.split(':').next() == device.name().split(':').next());
+                accepted += 1;
+            }
+            Err(error) => assert!(matches!(error, Error::UnknownDevice { .. }), "{name:?}: {error}"),
+        }
+    }
+    assert!(accepted > 10, "only {accepted} were valid");
+}
+
+#[test]
 fn a_missing_device_fails_the_suite() {
     use akern_suite::devices::choose;
     assert_eq!(choose("cpu,check:width=8", "cpu, check").unwrap().subjects.len(), 2);

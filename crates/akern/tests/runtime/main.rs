@@ -3,8 +3,10 @@
 mod child;
 mod counters;
 mod discovery;
+mod endurance;
 mod kernel_cache;
 mod memory;
+mod opencl_failures;
 mod planted;
 mod printing;
 mod raw_opencl;

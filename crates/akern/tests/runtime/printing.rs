@@ -1,7 +1,7 @@
 //! The text that a kernel prints, which only another process can see.
 
 use crate::child;
-use akern::{Element, Item, f16, kernel};
+use akern::{Device, Element, Item, f16, kernel};
 use akern_suite::devices::Subject;
 
 #[derive(Clone, Copy, Debug, Element)]
@@ -42,4 +42,27 @@ fn println_writes_what_rust_would() {
         &*format!("3.0 1e-7 (3.0, [1, 2]) {global:?} {{}} 100%s \"é\""),
     ];
     assert_eq!(printed, expected.repeat(subjects().len()));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_closed_pipe_is_no_fault_of_the_kernel() {
+    use std::io::{BufRead, BufReader, Read};
+    const FINISHED: i32 = 42;
+    if child::is_child() {
+        println!("ready");
+        // It ends when the parent has closed both pipes.
+        std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
+        for device in [Device::cpu(), Device::named("check").unwrap()] {
+            let (values, global) = (device.upload(&[0.0; 4]).unwrap(), Global { float: 1, größe: 10 });
+            speak(&values, f16::ZERO, 0, global).launch(5).and_then(|()| device.synchronize()).unwrap();
+        }
+        std::process::exit(FINISHED);
+    }
+    let mut child = child::command("printing::a_closed_pipe_is_no_fault_of_the_kernel");
+    let mut child = child.arg("--nocapture").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    assert!(
+        BufReader::new(child.stdout.take().unwrap()).lines().any(|line| line.unwrap().ends_with("ready"))
+    );
+    assert_eq!(child.wait().unwrap().code(), Some(FINISHED));
 }

@@ -25,6 +25,15 @@ pub fn transfer<T: Element>(
     if len == 0 || size_of::<T>() == 0 { Ok(()) } else { work.launch(transfer_each(read, write), len) }
 }
 
+/// Compiles what [`transfer`] launches for ops of these types, for a caller that could not undo a failure to.
+pub fn prepare_transfer<T: Element>(
+    work: &Work,
+    read: impl Op<(usize,), T>,
+    write: impl Op<(usize, T)>,
+) -> Result<()> {
+    if work.options.plan.is_some() { Ok(()) } else { work.launch(transfer_each(read, write), 0) }
+}
+
 #[kernel(gpu)]
 fn transfer_each<T: Element>(item: Item, read: impl Fn(usize) -> T, write: impl Fn(usize, T)) {
     write(item.global_id(), read(item.global_id()));

@@ -59,7 +59,11 @@ impl Context {
     }
 
     pub fn error(&self, failure: Failure) -> Error {
-        Error::Driver { device: self.name.as_str().into(), message: self.driver.explain(failure).into() }
+        let device = self.name.as_str().into();
+        match failure.code {
+            driver::OUT_OF_MEMORY => Error::OutOfMemory { device, requested: 0, limit: None },
+            _ => Error::Driver { device, message: self.driver.explain(failure).into() },
+        }
     }
 
     /// Frees something that queued work may still use. CUDA does not promise to wait for that itself.

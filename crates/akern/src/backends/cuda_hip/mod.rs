@@ -28,6 +28,7 @@ use status::Sheets;
 use std::any::Any;
 use std::collections::HashMap;
 use std::ffi::c_int;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -57,10 +58,11 @@ impl Stream {
         self.context.enter(|calls| unsafe { calls.synchronize_stream(self.raw) })
     }
 
-    /// Ends the first `pieces` of its transfers, which the device has either `moved` or failed at.
-    fn settle(&self, pieces: u64, moved: bool) {
+    /// Ends these `pieces` of its transfers, which the device has either `moved` or failed at. A failure leaves earlier ones
+    /// alone, since their threads may have seen them moved, and be about to land them.
+    fn settle(&self, pieces: Range<u64>, moved: bool) {
         let mut ring = lock(&self.ring);
-        if moved { ring.land(pieces) } else { ring.abandon(0..pieces) }
+        if moved { ring.land(pieces.end) } else { ring.abandon(pieces) }
     }
 }
 
@@ -71,15 +73,15 @@ impl Drop for Stream {
     }
 }
 
-/// An event, and the number of pieces of transfers before it if some were still in their stream's ring.
+/// An event, and the pieces of transfers since the event before, unless their stream's ring was empty.
 struct Point {
     event: Event,
-    transfers: Option<(Arc<Stream>, u64)>,
+    transfers: Option<(Arc<Stream>, Range<u64>)>,
 }
 
 impl Point {
     fn settle(&self, moved: bool) {
-        self.transfers.iter().for_each(|(stream, pieces)| stream.settle(*pieces, moved));
+        self.transfers.iter().for_each(|(stream, pieces)| stream.settle(pieces.clone(), moved));
     }
 }
 
@@ -168,11 +170,11 @@ impl Backend for Gpu {
     fn record(&self, queue: &Handle) -> Result<Handle> {
         let stream = stream(queue);
         lock(&stream.sheets).fetch()?;
-        let transfers = lock(&stream.ring).in_flight().map(|pieces| (stream.clone(), pieces));
         // SAFETY: the stream is the context's.
         let event = self
             .context
             .call(|_| unsafe { Event::record(self.context, stream.raw, driver::EVENT_DEFAULT) })?;
+        let transfers = lock(&stream.ring).take_latest().map(|pieces| (stream.clone(), pieces));
         Ok(Box::new(Point { event, transfers }))
     }
 
@@ -191,8 +193,8 @@ impl Backend for Gpu {
 
     fn finish(&self, queue: &Handle) {
         let stream = stream(queue);
-        let pieces = lock(&stream.ring).started();
-        stream.settle(pieces, stream.synchronize().is_ok());
+        let (pieces, moved) = (lock(&stream.ring).take_latest(), stream.synchronize().is_ok());
+        pieces.into_iter().for_each(|pieces| stream.settle(pieces, moved));
     }
 
     fn is_done(&self, event: &Handle) -> Result<bool> {

@@ -136,11 +136,11 @@ impl Gpu {
         addresses.extend(memories.iter().map(|memory| address(memory)));
 
         let mut flight = InFlight { program: program.clone(), status, spilled: Vec::new() };
-        for call in calls {
+        for (part, call) in calls.enumerate() {
             if let Err(error) = self.enqueue(stream, sheets, &mut flight, &mut addresses, call) {
                 // Earlier parts of the launch may be using the slots that are about to be dropped.
                 _ = stream.synchronize();
-                return Err(error);
+                return Err(if part == 0 { error } else { program.generated.midway(error) });
             }
         }
         flight.status.iter().for_each(|status| sheets.want(status));

@@ -35,12 +35,14 @@ pub(super) struct Ring {
     pieces: VecDeque<Piece>,
     /// The number of pieces before those.
     finished: u64,
+    /// The number of pieces before the stream's last event.
+    recorded: u64,
 }
 
 impl Ring {
     /// `stream` is of `context`, and outlives all use of the ring.
     pub fn new(context: &'static Context, stream: Object) -> Self {
-        Self { context, stream, memory: None, pieces: VecDeque::new(), finished: 0 }
+        Self { context, stream, memory: None, pieces: VecDeque::new(), finished: 0, recorded: 0 }
     }
 
     /// # Safety
@@ -106,13 +108,16 @@ impl Ring {
     }
 
     /// The number of pieces so far.
-    pub fn started(&self) -> u64 {
+    fn started(&self) -> u64 {
         self.finished + self.pieces.len() as u64
     }
 
-    /// That number, if any of them is still in the ring.
-    pub fn in_flight(&self) -> Option<u64> {
-        (!self.pieces.is_empty()).then(|| self.started())
+    /// The numbers of the pieces since the last call, unless the ring is empty. A download has an event straight after it,
+    /// so they hold no download but that of the event's own maker.
+    pub fn take_latest(&mut self) -> Option<Range<u64>> {
+        let latest = self.recorded..self.started();
+        self.recorded = latest.end;
+        (!self.pieces.is_empty()).then_some(latest)
     }
 
     /// Finishes the first `count` pieces, which the device has moved.

@@ -69,6 +69,9 @@ impl OpenCl {
     fn failed<E: Into<ClError>>(&self, call: &'static str) -> impl Fn(E) -> Error {
         move |code| {
             let code = code.into();
+            if code.0 == CL_MEM_OBJECT_ALLOCATION_FAILURE {
+                return self.out_of_memory(0);
+            }
             let message = format!("{call} returned {code} ({})", code.0);
             Error::Driver { device: self.name.as_str().into(), message: message.into() }
         }

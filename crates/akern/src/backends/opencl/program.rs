@@ -125,13 +125,14 @@ impl OpenCl {
         let status =
             program.generated.status_bytes().map(|bytes| self.clear_status(queue, bytes)).transpose()?;
         let memories: Vec<_> = memories.iter().map(|memory| raw_memory(memory)).collect();
-        for call in calls {
+        let midway = |error| program.generated.midway(error);
+        for (part, call) in calls.enumerate() {
             let status = status.as_ref().map_or(std::ptr::null_mut(), |status| status.memory.get());
-            self.enqueue(queue, program, status, &memories, &call)?;
+            let enqueued = self.enqueue(queue, program, status, &memories, &call);
+            enqueued.map_err(|error| if part == 0 { error } else { midway(error) })?;
         }
-        let status = status.map(|status| self.fetch_status(queue, status, program)).transpose()?;
-        self.flush(queue)?;
-        Ok(status)
+        let status = status.map(|status| self.fetch_status(queue, status, program)).transpose();
+        status.and_then(|status| self.flush(queue).map(|()| status)).map_err(midway)
     }
 
     /// `status` is null for a kernel that can neither fault nor print.

@@ -52,8 +52,10 @@ struct Landing {
 
 impl Drop for Landing {
     fn drop(&mut self) {
-        // The read has finished, except after a driver's failure; and if it failed itself, it writes no more.
-        _ = self.read.wait();
+        // The read has finished, except after a driver's failure. Even the wait can fail then, and leave it queued.
+        if self.read.wait().is_err() {
+            std::mem::forget(std::mem::take(&mut self.bytes));
+        }
     }
 }
 

@@ -122,7 +122,7 @@ impl Backend for Wgpu {
 
     fn finish(&self, _: &Handle) {
         // The caller already has an error to return, and no queued command holds host memory.
-        _ = self.session().map(|session| session.device.poll(wgpu::PollType::wait_indefinitely()));
+        _ = self.session().map(|session| session.poll(wgpu::PollType::wait_indefinitely()));
     }
 
     fn is_done(&self, event: &Handle) -> Result<bool> {

@@ -97,19 +97,22 @@ impl Session {
             self.queue.write_buffer(&pipeline.arguments, 0, &call.arguments);
             self.dispatch(encoder, &pipeline.compute, &bound, call.groups);
         };
+        let report =
+            program.generated.status_bytes().map(|bytes| self.status_landing(bytes).map(|to| (to, bytes)));
+        let (report, midway) = (report.transpose()?, |error| program.generated.midway(error));
         let mut is_first = true;
         for next in calls {
-            self.submit(|encoder| dispatch(encoder, &call, is_first))?;
+            self.submit(|encoder| dispatch(encoder, &call, is_first)).map_err(midway)?;
             (call, is_first) = (next, false);
         }
-        let Some(bytes) = program.generated.status_bytes() else {
-            return self.submit(|encoder| dispatch(encoder, &call, is_first)).map(|_| None);
+        let Some((landing, bytes)) = report else {
+            return self.submit(|encoder| dispatch(encoder, &call, is_first)).map(|_| None).map_err(midway);
         };
-        let landing = self.fetch(self.status_landing(bytes)?, |encoder, landing| {
+        let landing = self.fetch(landing, |encoder, landing| {
             dispatch(encoder, &call, is_first);
             copy_words(encoder, (&status, 0), (landing, 0), bytes);
-        })?;
-        Ok(Some(InFlight { landing, program: program.clone() }))
+        });
+        Ok(Some(InFlight { landing: landing.map_err(midway)?, program: program.clone() }))
     }
 
     fn shape(&self, program: &Program, call: &emit::Launch, buffers: &[&Buffer]) -> Shape {

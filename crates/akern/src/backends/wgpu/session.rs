@@ -4,6 +4,7 @@ use super::events::Clock;
 use super::status::Statuses;
 use crate::{Error, Result};
 use akern_ir::emit::wgsl::Abilities;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
@@ -20,7 +21,7 @@ pub(crate) struct Session {
     pub(super) clock: Option<Clock>,
     pub(super) statuses: Statuses,
     /// The kernel that copies bytes that are not whole words.
-    pub(super) splice: OnceLock<Result<ComputePipeline>>,
+    pub(super) splice: OnceLock<ComputePipeline>,
     /// Why the device was lost, if it was.
     loss: Arc<OnceLock<String>>,
 }
@@ -98,7 +99,8 @@ impl Session {
             Some(wgpu::Error::OutOfMemory { .. }) => {
                 Err(Error::OutOfMemory { device: self.name.as_str().into(), requested: bytes, limit: None })
             }
-            Some(error) => Err(self.failed(error)),
+            // After a loss, wgpu's own errors only say that some object is invalid.
+            Some(error) => self.check_alive().and(Err(self.failed(error))),
             None => self.check_alive().map(|()| value),
         }
     }
@@ -122,8 +124,18 @@ impl Session {
 
     /// Whether `submission` has finished within `timeout`.
     pub(super) fn wait(&self, submission: &SubmissionIndex, timeout: Option<Duration>) -> Result<bool> {
-        let until = wgpu::PollType::Wait { submission_index: Some(submission.clone()), timeout };
-        match self.checked(0, || self.device.poll(until))? {
+        self.poll(wgpu::PollType::Wait { submission_index: Some(submission.clone()), timeout })
+    }
+
+    /// Whether that point has come.
+    pub(super) fn poll(&self, until: wgpu::PollType) -> Result<bool> {
+        self.check_alive()?;
+        // wgpu has no error for a device that is lost during a wait: it panics.
+        let poll = AssertUnwindSafe(|| self.device.poll(until));
+        let polled = self.checked(0, || catch_unwind(poll))?;
+        match polled
+            .map_err(|_| self.failed(self.loss.get_or_init(|| "the device was lost in a wait".into())))?
+        {
             Ok(_) => Ok(true),
             Err(wgpu::PollError::Timeout) => Ok(false),
             Err(error) => Err(self.failed(error)),
@@ -161,7 +173,7 @@ impl Session {
             })
         };
         self.checked(0, compile).map_err(|error| match error {
-            Error::Driver { message, .. } => {
+            Error::Driver { message, .. } if self.loss.get().is_none() => {
                 Error::Compile { kernel: name.into(), log: format!("{message}\n{log}").trim().into() }
             }
             other => other,

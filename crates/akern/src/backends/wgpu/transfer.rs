@@ -168,7 +168,11 @@ impl Session {
         bytes: usize,
         fill: impl FnOnce(&mut CommandEncoder),
     ) -> Result<()> {
-        let pipeline = self.splice.get_or_init(|| self.pipeline("splice", SPLICE, None)).clone()?;
+        let pipeline = match self.splice.get() {
+            Some(pipeline) => pipeline,
+            // A failure is not kept, since it may be for want of memory.
+            None => self.pipeline("splice", SPLICE, None).map(|new| self.splice.get_or_init(|| new))?,
+        };
         let lead = offset % self.limits.min_storage_buffer_offset_alignment as usize;
         let head = [SPLICE_HEAD + skip, lead, bytes].map(|word| (word as u32).to_le_bytes());
         let buffers = [
@@ -179,7 +183,7 @@ impl Session {
         self.submit(|encoder| {
             self.queue.write_buffer(stage, 0, head.as_flattened());
             fill(encoder);
-            self.dispatch(encoder, &pipeline, &buffers, [groups, 1, 1]);
+            self.dispatch(encoder, pipeline, &buffers, [groups, 1, 1]);
         })
         .map(drop)
     }

@@ -97,7 +97,7 @@ impl Accelerator {
         drop(in_the_way);
 
         let drained = if must_drain { self.drain() } else { Ok(()) };
-        match drained.and_then(|()| self.allocate(capacity)) {
+        match drained.and_then(|()| self.making_room(|| self.backend.allocate(capacity))) {
             Ok(memory) => Ok(Block { memory, capacity, usage: Usage::default() }),
             Err(error) => {
                 lock(&self.pool).held_bytes -= capacity;
@@ -106,11 +106,12 @@ impl Accelerator {
         }
     }
 
-    /// Other programs may hold memory that the account takes for free, so a refusal empties the pool.
-    fn allocate(&self, bytes: usize) -> Result<Handle> {
-        match self.backend.allocate(bytes) {
-            Err(Error::OutOfMemory { .. }) => self.empty_pool().and_then(|()| self.backend.allocate(bytes)),
-            allocated => allocated,
+    /// Other programs and the driver hold memory that the account takes for free. So if `attempt` finds too little, the
+    /// pool is emptied, all work is waited for, and it has another try.
+    pub(super) fn making_room<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        match attempt() {
+            Err(Error::OutOfMemory { .. }) => self.empty_pool().and_then(|()| attempt()),
+            outcome => outcome,
         }
     }
 

@@ -1,6 +1,7 @@
 //! What is particular to the wgpu back end. The conformance suite covers the rest.
 
 mod bindings;
+mod lost;
 mod raw;
 mod withheld;
 

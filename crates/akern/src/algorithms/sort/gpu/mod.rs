@@ -11,7 +11,7 @@ pub use columns::{Columns, identity};
 pub use merge::{Merger, Shape as MergeShape};
 
 use super::SortMethod;
-use super::fill::{Fill, FillPairs, fill_from, transfer};
+use super::fill::{Fill, FillPairs, fill_from, prepare_transfer, transfer};
 use super::order::{Natural, Order};
 use super::segments::{Rows, Segments};
 use crate::algorithms::map::overwrite;
@@ -161,6 +161,11 @@ fn gather_values<K: Element, V: Element>(
         return Err(Error::Unsupported(complaint.into()));
     }
     let (mut origins, mut moved) = (work.temporary::<u32>(device, len)?, work.temporary::<V>(device, len)?);
+    if len > 0 {
+        // Once the keys have moved, nothing may keep the values from following.
+        let (origins, source) = (origins.as_view(), values.as_view());
+        prepare_transfer(work, gathered(origins.reader(), source.reader()), moved.as_view_mut().writer())?;
+    }
     let mut is_filled = false;
     let sorted =
         sort_pairs_with_origins(work, order, keys, origins.as_view_mut(), segments, len, &mut |keys| {
