@@ -1,10 +1,11 @@
 //! A matrix compressed by rows. Its transpose is the same with columns for rows, so both are called lines.
 
+use super::lock;
 use crate::Result;
 use crate::host::{self, Resident};
 use akern::{Array, Device, lazy, op};
-use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::Mutex;
 
 /// On the host. The entries of a line ascend, and no two are at one place.
 pub struct Compressed {
@@ -61,13 +62,13 @@ pub struct Lines {
     starts: Resident<'static, usize>,
     indices: Resident<'static, u32>,
     values: Resident<'static, f64>,
-    products: RefCell<Array<f64>>,
+    products: Mutex<Array<f64>>,
 }
 
 impl Lines {
     pub fn new(device: &Device, Compressed { starts, indices, values }: Compressed) -> Result<Self> {
         Ok(Self {
-            products: RefCell::new(device.zeros(starts.len() - 1)?),
+            products: Mutex::new(device.zeros(starts.len() - 1)?),
             starts: Resident::take(device, starts)?,
             indices: Resident::take(device, indices)?,
             values: Resident::take(device, values)?,
@@ -77,7 +78,7 @@ impl Lines {
     /// A segmented reduction shares out the entries evenly, however long some lines are.
     pub fn add_product(&self, y: &mut Array<f64>, x: &Array<f64>) -> Result<()> {
         let (indices, values, products) =
-            (self.indices.view(), self.values.view(), &mut *self.products.borrow_mut());
+            (self.indices.view(), self.values.view(), &mut *lock(&self.products));
         let terms = lazy((&indices, &values)).map(op!(|(index, value)| value * x[index as usize]));
         akern::segmented_reduce_into(products, terms, &self.starts.view(), 0.0, op!(|a, b| a + b))?;
         let products = &*products;

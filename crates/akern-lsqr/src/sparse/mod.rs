@@ -9,9 +9,12 @@ use crate::{Operator, Result, host};
 use akern::{Array, Device};
 use lines::{Compressed, Lines};
 use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use stripes::Stripes;
 
 /// A sparse matrix of `f64` on a device, with fewer than 2³² rows and columns.
+///
+/// Threads may share one. Its products then take turns, since they use the same working memory.
 pub struct SparseMatrix {
     device: Device,
     rows: usize,
@@ -61,6 +64,14 @@ impl SparseMatrix {
         };
         Ok(Self { device: device.clone(), rows, layout, column_norms })
     }
+}
+
+/// Working memory is written before it is read, so a panic leaves nothing wrong in it.
+///
+/// Under it, call only launches and algorithms with no `Scratch`. Those run none of rayon's other jobs while they wait,
+/// and such a job might lock it again.
+fn lock<T>(scratch: &Mutex<T>) -> MutexGuard<'_, T> {
+    scratch.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Each column is summed in units of its largest entry, so that no square overflows or vanishes.

@@ -7,11 +7,12 @@
 //! the block's part of p, which fits in a core's own cache, is touched at random.
 
 use super::lines::Compressed;
+use super::lock;
 use crate::{Result, host};
 use akern::{Array, Device, Element, Item, device, kernel, op, prefetch};
 use rayon::prelude::*;
-use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::Mutex;
 
 /// A stripe has at least this many entries for each element of its vector, which must be cleared and added up.
 const ENTRIES_PER_COLUMN: usize = 8;
@@ -47,7 +48,7 @@ pub struct Stripes {
     blocks: Vec<[usize; 2]>,
     /// This and the vectors are arrays, which get huge pages.
     packs: Array<Pack>,
-    scratch: RefCell<Scratch>,
+    scratch: Mutex<Scratch>,
 }
 
 struct Scratch {
@@ -82,17 +83,18 @@ impl Stripes {
             return Ok(None);
         }
         let (v, vectors) = (host::zeros(windows)?, device.zeros(count * windows)?);
-        let scratch = RefCell::new(Scratch { v, vectors, squares: vec![0.0; count] });
+        let scratch = Mutex::new(Scratch { v, vectors, squares: vec![0.0; count] });
         Ok(Some(Self { first_blocks, packs: pack(device, matrix, &blocks)?, blocks, scratch }))
     }
 
     pub fn add_product(&self, y: &mut Array<f64>, x: &Array<f64>) -> Result<()> {
-        self.launch(y, x, 1.0, false)
+        self.launch(&mut lock(&self.scratch), y, x, 1.0, false)
     }
 
     pub fn sweep(&self, p: &mut Array<f64>, t: &mut Array<f64>, v: &Array<f64>, keep: f64) -> Result<f64> {
-        self.launch(p, v, keep, true)?;
-        let Scratch { v, vectors, squares } = &*self.scratch.borrow();
+        let scratch = &mut *lock(&self.scratch);
+        self.launch(scratch, p, v, keep, true)?;
+        let Scratch { v, vectors, squares } = &*scratch;
         let (vectors, count, stride) =
             (vectors.as_slice().unwrap_or_default().as_flattened(), squares.len(), v.len() * WINDOW);
         akern::for_each_index(
@@ -107,8 +109,15 @@ impl Stripes {
         Ok(akern::sum(squares)?)
     }
 
-    fn launch(&self, p: &mut Array<f64>, v: &Array<f64>, keep: f64, finds_t: bool) -> Result<()> {
-        let Scratch { v: windows, vectors, squares } = &mut *self.scratch.borrow_mut();
+    fn launch(
+        &self,
+        scratch: &mut Scratch,
+        p: &mut Array<f64>,
+        v: &Array<f64>,
+        keep: f64,
+        finds_t: bool,
+    ) -> Result<()> {
+        let Scratch { v: windows, vectors, squares } = scratch;
         akern::map_into(&mut windows.as_flattened_mut()[..v.len()], v, op!(|v| v))?;
         let Self { first_blocks, blocks, packs, .. } = self;
         let t_len = if finds_t { v.len() } else { 0 };
