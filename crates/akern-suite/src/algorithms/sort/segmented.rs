@@ -76,7 +76,7 @@ fn offsets_may_be_lazy(device: &Device) -> Result<()> {
 fn wrong_offsets_are_an_error_and_change_nothing(device: &Device) -> Result<()> {
     let wrong: [(&[usize], _); 6] = [
         (&[], "no offsets"),
-        (&[0], "offset 0 is 0"),
+        (&[0], "offset 0 is 0, and is the last"),
         (&[1, 4], "offset 0 is 1"),
         (&[0, 3, 2, 4], "offset 2 is 2"),
         (&[0, 9, 4], "offset 1 is 9"),

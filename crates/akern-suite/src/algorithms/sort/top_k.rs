@@ -82,6 +82,7 @@ fn ties_are_taken_in_order(device: &Device) -> Result<()> {
 
     let rising = permuted(&input, &stable_order(&tags(&input[..300]), false));
     assert_same(&akern::bottom_k_by_key(&few, 50, tag)?.download()?, &rising[..50], "the least");
+    assert_same(&akern::bottom_k_by(&few, 50, by_tag())?.download()?, &rising[..50], "the least, compared");
     let mut found = device.zeros(2)?;
     akern::select_nth_by_key_into(&mut found.view_mut(..1)?, &few, 70, tag)?;
     akern::select_nth_by_into(&mut found.view_mut(1..)?, &few, 71, by_tag())?;
@@ -94,10 +95,13 @@ fn a_place_past_the_end_is_an_error(device: &Device) -> Result<()> {
     let (array, mut last) = (device.upload(&[2, 1])?, device.zeros(1)?);
     akern::select_nth_into(&mut last, &array, 1)?;
     assert_eq!(last.download()?, [2]);
+    let says =
+        |error, words: &str| matches!(error, Some(Error::InvalidArgument(text)) if text.contains(words));
     for n in [2, usize::MAX] {
-        assert!(matches!(akern::select_nth(&array, n), Err(Error::InvalidRange { len: 2, .. })));
-        assert!(matches!(akern::top_k(&array, n.max(3)), Err(Error::InvalidRange { len: 2, .. })));
+        assert!(says(akern::select_nth(&array, n).err(), &format!("index {n} of an input of length 2")));
+        assert!(says(akern::top_k(&array, n.max(3)).err(), "the input has only 2"));
     }
+    assert!(says(akern::select_nth(&array.view(..0)?, 0).err(), "the input is empty"));
     Ok(())
 }
 

@@ -24,12 +24,12 @@ pub(crate) fn segment_count(offsets: &impl Source) -> Result<usize> {
     })
 }
 
-/// The error for the first offset that is out of place.
+/// The error for the first offset that is out of place, among those of `count` segments of `len` elements.
 #[cold]
-pub(crate) fn misplaced(at: usize, offset: usize, len: usize) -> Error {
-    Error::InvalidArgument(
-        format!("the offsets must rise from 0 to {len}, but offset {at} is {offset}").into(),
-    )
+pub(crate) fn misplaced(at: usize, offset: usize, count: usize, len: usize) -> Error {
+    let rule = format!("the offsets must rise from 0 to the input's length, {len}");
+    let ending = if at == count { ", and is the last: it says where the last segment ends" } else { "" };
+    Error::InvalidArgument(format!("{rule}, but offset {at} is {offset}{ending}").into())
 }
 
 /// Whether the offset at `at` is in place, among those of `count` segments of `len` elements. The first is its own `previous`.
@@ -104,7 +104,7 @@ fn check<'a>(name: &str, segments: Segments<'a>, pieces: Cuts, len: usize) -> Re
         for at in range {
             let offset = get(at)?;
             if !is_in_place(at, (previous, offset), count, len) {
-                return Err(misplaced(at, offset, len));
+                return Err(misplaced(at, offset, count, len));
             }
             previous = offset;
         }

@@ -174,7 +174,7 @@ impl Verdict<'_> {
         }
         let at = found[0] as usize;
         transfer(work, 1, op!(|_: usize| offset.call(at)), self.offset.as_view_mut().writer())?;
-        Err(misplaced(at, self.offset.download()?[0], len))
+        Err(misplaced(at, self.offset.download()?[0], count, len))
     }
 }
 

@@ -24,7 +24,7 @@ pub trait Method<T: Element>: Copy {
     ) -> Result<()> {
         locate(Some(output.device()), &source, &self.order().ops())?;
         if places.end > source.len() || places.start == usize::MAX {
-            return Err(Error::InvalidRange { start: places.start, end: places.end, len: source.len() });
+            return Err(too_few(places, source.len()));
         }
         if places.is_empty() { work.begin() } else { self.run(work, output, source, places) }
     }
@@ -37,6 +37,16 @@ pub trait Method<T: Element>: Copy {
         source: impl Source<Item = T>,
         places: Range<usize>,
     ) -> Result<()>;
+}
+
+#[cold]
+fn too_few(places: Range<usize>, len: usize) -> Error {
+    let complaint = match (places.start, places.end) {
+        _ if len == 0 => "the input is empty, so there is nothing to select".into(),
+        (0, k) => format!("{k} elements are to be selected, but the input has only {len}"),
+        (n, _) => format!("there is no element at index {n} of an input of length {len}"),
+    };
+    Error::InvalidArgument(complaint.into())
 }
 
 #[derive(Clone, Copy)]

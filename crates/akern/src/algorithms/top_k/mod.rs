@@ -23,7 +23,7 @@ const LEAST_FIRST: Natural = Natural { descending: false };
 ///
 /// # Errors
 ///
-/// [`Error::InvalidRange`] if there is no such index; too little memory; or a fault in an op or in earlier work.
+/// [`Error::InvalidArgument`] if there is no such index; too little memory; or a fault in an op or in earlier work.
 ///
 /// ```
 /// let values = [5.0, 1.0, 9.0, 3.0, 7.0];
@@ -118,7 +118,7 @@ pub fn select_nth_by_into<I: Input>(
 ///
 /// # Errors
 ///
-/// [`Error::InvalidRange`] if there are fewer than `k`; too little memory; or a fault in an op.
+/// [`Error::InvalidArgument`] if there are fewer than `k`; too little memory; or a fault in an op.
 #[algorithm(work: &Work)]
 pub fn top_k<I: Input<Item: Key>>(input: I, k: usize) -> Result<Array<I::Item>> {
     first(work, own_order(GREATEST_FIRST), input.__source()?, k)
@@ -204,6 +204,20 @@ pub fn bottom_k_by_key<I: Input, K: Key>(
     key: impl Op<(I::Item,), K>,
 ) -> Result<Array<I::Item>> {
     first(work, order_of_keys(LEAST_FIRST, key), input.__source()?, k)
+}
+
+/// [`bottom_k`], by a comparator. It sorts a working copy, as [`select_nth_by`] does.
+///
+/// # Errors
+///
+/// As [`top_k`](fn@top_k), or arrays on two devices.
+#[algorithm(work: &Work)]
+pub fn bottom_k_by<I: Input>(
+    input: I,
+    k: usize,
+    compare: impl Op<(I::Item, I::Item), Ordering>,
+) -> Result<Array<I::Item>> {
+    first(work, BySorting(LEAST_FIRST.by(compare)), input.__source()?, k)
 }
 
 fn nth<S: Source>(work: &Work, method: impl Method<S::Item>, source: S, n: usize) -> Result<S::Item> {
