@@ -23,6 +23,12 @@ mod work;
 
 /// What the crate's root exports.
 pub mod public {
+    /// The types of the steps of a [`Lazy`] input. Most code can write `impl Input<Item = T>`, and need not name them.
+    pub mod adapters {
+        pub use crate::algorithms::input::{Enumerated, Mapped, Part, Placed, Reversed};
+        pub use crate::algorithms::parts::lines::Shaped;
+    }
+
     pub use super::bounds::{
         lower_bound, lower_bound_by, lower_bound_by_into, lower_bound_by_key, lower_bound_by_key_into,
         lower_bound_into, upper_bound, upper_bound_by, upper_bound_by_into, upper_bound_by_key,
@@ -54,7 +60,7 @@ pub mod public {
     pub use super::select::*;
     pub use super::sort::public::*;
     pub use super::top_k::{
-        bottom_k, bottom_k_by_key, bottom_k_into, select_nth, select_nth_by, select_nth_by_into,
+        bottom_k, bottom_k_by, bottom_k_by_key, bottom_k_into, select_nth, select_nth_by, select_nth_by_into,
         select_nth_by_key, select_nth_by_key_into, select_nth_into, top_k, top_k_by, top_k_by_key,
         top_k_into,
     };

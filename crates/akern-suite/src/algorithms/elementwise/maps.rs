@@ -54,6 +54,21 @@ fn lazy_steps_compose(device: &Device) -> Result<()> {
     Ok(())
 }
 
+fn skip_and_take_stay_within_their_input(device: &Device) -> Result<()> {
+    let host = seeded(5, 700, |bits| bits as u16);
+    let values = device.upload(&host)?;
+    for (skip, take) in [(0, 0), (0, 700), (3, 400), (650, 400), (700, 1), (usize::MAX, usize::MAX)] {
+        let expected: Vec<_> = host.iter().copied().skip(skip).take(take).collect();
+        let part = lazy(&values).skip(skip).take(take);
+        assert_same(&akern::copy(part)?.download()?, &expected, format!("{skip}, {take}"));
+        // The CPU reads the stored elements for this.
+        if device.is_host() {
+            assert_eq!(akern::sum(part)?, expected.into_iter().fold(0, u16::wrapping_add));
+        }
+    }
+    Ok(())
+}
+
 fn a_range_runs_where_it_is_placed_and_a_lazy_fault_names_its_element(device: &Device) -> Result<()> {
     let share = |range| map(lazy(range).on(device).map(op!(|x: i8| 100 / x)), op!(|x| x as i32));
     let found = share(i8::MIN..0)?;
@@ -84,6 +99,7 @@ cases![
     several_inputs_are_mapped_into_a_view_or_a_new_array,
     a_map_in_place_applies_its_op_once,
     lazy_steps_compose,
+    skip_and_take_stay_within_their_input,
     a_range_runs_where_it_is_placed_and_a_lazy_fault_names_its_element,
     adjacent_differences_keep_the_order_of_operands,
 ];

@@ -3,6 +3,7 @@
 use super::{Input, Sealed, Source};
 use crate::language::{Cx, Facts};
 use crate::{Device, Element, Error, Integer, Number, Op, Result, View, op};
+use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -21,6 +22,12 @@ pub fn lazy<I: Input>(input: I) -> Lazy<I> {
 }
 
 /// An [`Input`] that can take more steps. [`lazy`] makes one.
+///
+/// ```
+/// let inner = akern::lazy(&[10, 20, 30, 40]).enumerate().skip(1).take(2).rev();
+/// assert_eq!(akern::copy(inner)?.download()?, [(2, 30), (1, 20)]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[must_use = "it computes nothing until an algorithm reads it"]
 pub struct Lazy<I>(I);
@@ -44,6 +51,16 @@ impl<I: Input> Lazy<I> {
     /// Its elements, from the last to the first.
     pub fn rev(self) -> Lazy<Reversed<I>> {
         Lazy(Reversed(self.0))
+    }
+
+    /// All but its first `count` elements; none, if it has no more.
+    pub fn skip(self, count: usize) -> Lazy<Part<I>> {
+        Lazy(Part { inner: self.0, start: count, len: usize::MAX })
+    }
+
+    /// Its first `count` elements; all, if it has no more.
+    pub fn take(self, count: usize) -> Lazy<Part<I>> {
+        Lazy(Part { inner: self.0, start: 0, len: count })
     }
 
     /// Has it read on `device`. Only a call with no array needs this, such as the sum of a range.
@@ -111,11 +128,18 @@ impl<T: Integer> Source for Count<T> {
     }
 }
 
+/// The step of [`Lazy::map`].
 #[derive(Clone, Copy)]
 pub struct Mapped<I, O, U> {
     inner: I,
     op: O,
     result: PhantomData<U>,
+}
+
+impl<I: fmt::Debug, O, U> fmt::Debug for Mapped<I, O, U> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_tuple("Mapped").field(&self.inner).finish_non_exhaustive()
+    }
 }
 
 impl<I, O, U> Sealed for Mapped<I, O, U> {}
@@ -169,7 +193,8 @@ impl<S: Source, O: Op<(S::Item,), U>, U: Element> Source for Mapped<S, O, U> {
     }
 }
 
-#[derive(Clone, Copy)]
+/// The step of [`Lazy::enumerate`].
+#[derive(Clone, Copy, Debug)]
 pub struct Enumerated<I>(I);
 
 impl<I> Sealed for Enumerated<I> {}
@@ -185,7 +210,8 @@ impl<I: Input> Input for Enumerated<I> {
     }
 }
 
-#[derive(Clone, Copy)]
+/// The step of [`Lazy::rev`].
+#[derive(Clone, Copy, Debug)]
 pub struct Reversed<I>(I);
 
 impl<I> Sealed for Reversed<I> {}
@@ -226,7 +252,67 @@ impl<S: Source> Source for Reversed<S> {
     }
 }
 
-#[derive(Clone, Copy)]
+/// The step of [`Lazy::skip`] or [`Lazy::take`].
+#[derive(Clone, Copy, Debug)]
+pub struct Part<I> {
+    inner: I,
+    /// In a source these two lie within `inner`, and in an input they need not.
+    start: usize,
+    len: usize,
+}
+
+impl<I> Sealed for Part<I> {}
+
+impl<I: Input> Input for Part<I> {
+    type Item = I::Item;
+    type __Source = Part<I::__Source>;
+
+    #[inline]
+    fn __source(self) -> Result<Self::__Source> {
+        let inner = self.inner.__source()?;
+        let start = self.start.min(inner.len());
+        Ok(Part { inner, start, len: self.len.min(inner.len() - start) })
+    }
+}
+
+impl<S: Source> Source for Part<S> {
+    type Item = S::Item;
+    const HAS_OPS: bool = S::HAS_OPS;
+
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    fn inspect<'a>(&'a self, facts: &mut Facts<'a>) -> Result<()> {
+        self.inner.inspect(facts)
+    }
+
+    #[inline(always)]
+    fn stored(&self) -> Option<View<'_, S::Item>> {
+        self.inner.stored()?.view(self.start..self.start + self.len).ok()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, range: Range<usize>) {
+        self.inner.prefetch(self.start.wrapping_add(range.start)..self.start.wrapping_add(range.end));
+    }
+
+    fn reader(&self) -> impl Op<(usize,), S::Item> {
+        let (read, start) = (self.inner.reader(), self.start);
+        op!(|index: usize| read.call(start + index))
+    }
+
+    #[inline(always)]
+    unsafe fn get(&self, index: usize, cx: Cx) -> S::Item {
+        // SAFETY: the caller's contract, and the part lies within `inner`.
+        unsafe { self.inner.get(self.start + index, cx) }
+    }
+}
+
+/// The step of [`Lazy::on`].
+#[derive(Clone, Copy, Debug)]
 pub struct Placed<'d, I> {
     inner: I,
     device: &'d Device,

@@ -5,8 +5,7 @@ mod source;
 mod strided;
 mod zip;
 
-pub(crate) use lazy::Mapped;
-pub use lazy::{Lazy, lazy};
+pub use lazy::{Enumerated, Lazy, Mapped, Part, Placed, Reversed, lazy};
 pub(crate) use source::Source;
 pub(crate) use strided::offset_of;
 
@@ -24,12 +23,24 @@ pub trait Sealed {}
 /// | a tuple of two to six inputs of one length | tuples of theirs |
 /// | [`lazy(input).map(op)`](Lazy::map) | `op` of each |
 ///
-/// Only the first two kinds are stored anywhere: the others are computed as the algorithm reads them. The trait is sealed.
+/// Only the first two kinds are stored anywhere: the others are computed as the algorithm reads them. A clone copies no
+/// elements, so generic code can read an input twice. The trait is sealed.
+///
+/// ```
+/// use akern::{Input, Result};
+///
+/// fn mean(input: impl Input<Item = i32>) -> Result<f64> {
+///     Ok(akern::sum(input.clone())? as f64 / akern::count(input, akern::op!(|_| true))? as f64)
+/// }
+///
+/// assert_eq!((mean(&[1, 2, 6])?, mean(1..3)?), (3.0, 1.5));
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that an algorithm can read",
     note = "borrow an `Array`, a view, a slice or a `Vec` with `&`; or give a range, a tuple of inputs or a `Lazy`"
 )]
-pub trait Input: Sealed {
+pub trait Input: Clone + Sealed {
     /// The type of each element.
     type Item: Element;
 

@@ -14,7 +14,7 @@ pub trait Sealed {}
     message = "`{Self}` has no axes that an algorithm can work along",
     note = "borrow an `Nd` with `&`, or give any input a shape with `lazy(input).shaped([rows, columns])`"
 )]
-pub trait ShapedInput<const R: usize>: Sealed {
+pub trait ShapedInput<const R: usize>: Clone + Sealed {
     /// The type of each element.
     type Item: Element;
 
@@ -37,12 +37,14 @@ impl<'a, S: AsView + ?Sized, const R: usize> ShapedInput<R> for &'a Nd<S, R> {
     }
 }
 
+/// What [`Lazy::shaped`] gives.
 #[derive(Clone, Copy, Debug)]
-pub struct Shaped<I, const R: usize>(I, [usize; R]);
+#[must_use = "it computes nothing until an algorithm reads it"]
+pub struct Shaped<I, const R: usize>(Lazy<I>, [usize; R]);
 
 impl<I: Input> Lazy<I> {
     /// Its elements as the rows of `shape`, for an algorithm that works along axes. The last axis varies fastest.
-    pub fn shaped<const R: usize>(self, shape: [usize; R]) -> impl ShapedInput<R, Item = I::Item> {
+    pub fn shaped<const R: usize>(self, shape: [usize; R]) -> Shaped<I, R> {
         Shaped(self, shape)
     }
 }
