@@ -3,7 +3,7 @@
 use crate::call::{Call, word};
 use crate::ranks::signature;
 use crate::{Error, Options, Ranks, Result};
-use akern::{Array, AsView, Element, ExactSum, Float, Input, Op, View, bytes};
+use akern::{Array, Element, ExactSum, Float, Input, Op, bytes, lazy};
 
 /// The numbers that [`sum_across`] adds at a time, which bounds its memory.
 const PIECE: usize = 1 << 22;
@@ -15,12 +15,22 @@ const FEW: usize = 1 << 12;
 /// `op` need only be associative, and `init` is applied once, on the left: it is rank 0's that counts. The grouping
 /// depends on how the elements are spread, so for a float sum that does not, use [`exact_sum`].
 ///
+/// It runs on the device of `input`. For a range, that is the CPU unless [`Lazy::on`](akern::Lazy::on) names another.
+///
 /// # Errors
 ///
 /// On all ranks: those of [`akern::reduce`] on any, or the ranks' types differ.
+///
+/// ```
+/// use akern::{lazy, op};
+///
+/// let products = lazy(&[1, 2]).zip(&[3, 4]).map(op!(|(x, y)| x * y));
+/// assert_eq!(akern_mpi::reduce(&akern_mpi::Ranks::single(), products, 0, op!(|a, b| a + b))?, 11);
+/// # Ok::<(), akern_mpi::Error>(())
+/// ```
 pub fn reduce<T: Element>(
     ranks: &Ranks,
-    input: &(impl AsView<Element = T> + ?Sized),
+    input: impl Input<Item = T>,
     init: T,
     op: impl Op<(T, T), T>,
 ) -> Result<T> {
@@ -34,7 +44,7 @@ pub fn reduce<T: Element>(
 /// As [`reduce`].
 pub fn scan<T: Element>(
     ranks: &Ranks,
-    input: &(impl AsView<Element = T> + ?Sized),
+    input: impl Input<Item = T>,
     init: T,
     op: impl Op<(T, T), T>,
 ) -> Result<Array<T>> {
@@ -48,7 +58,7 @@ pub fn scan<T: Element>(
 /// As [`reduce`].
 pub fn exclusive_scan<T: Element>(
     ranks: &Ranks,
-    input: &(impl AsView<Element = T> + ?Sized),
+    input: impl Input<Item = T>,
     init: T,
     op: impl Op<(T, T), T>,
 ) -> Result<Array<T>> {
@@ -109,13 +119,12 @@ impl Options {
     pub fn reduce<T: Element>(
         self,
         ranks: &Ranks,
-        input: &(impl AsView<Element = T> + ?Sized),
+        input: impl Input<Item = T>,
         init: T,
         op: impl Op<(T, T), T>,
     ) -> Result<T> {
         let mut call = Call::new(ranks.transport());
-        let total =
-            self.of_first_ranks(&mut call, ranks, "reduce", ranks.size(), (input.as_view(), init, op))?;
+        let total = self.of_first_ranks(&mut call, ranks, "reduce", ranks.size(), (input, init, op))?;
         // Devices may round differently, so all take the first rank's result.
         let own = call.attempt(|| Ok(bytes::encode(total.as_slice())?));
         let totals = call.gather(own.unwrap_or_else(|| vec![0; size_of::<T>()]))?;
@@ -126,13 +135,12 @@ impl Options {
     pub fn scan<T: Element>(
         self,
         ranks: &Ranks,
-        input: &(impl AsView<Element = T> + ?Sized),
+        input: impl Input<Item = T>,
         init: T,
         op: impl Op<(T, T), T>,
     ) -> Result<Array<T>> {
         let mut call = Call::new(ranks.transport());
-        let carry =
-            self.of_first_ranks(&mut call, ranks, "scan", ranks.rank(), (input.as_view(), init, op))?;
+        let carry = self.of_first_ranks(&mut call, ranks, "scan", ranks.rank(), (input.clone(), init, op))?;
         let result =
             carry.and_then(|carry| call.attempt(|| finished(self.local(ranks).scan(input, carry, op)?)));
         call.finish(result)
@@ -142,18 +150,13 @@ impl Options {
     pub fn exclusive_scan<T: Element>(
         self,
         ranks: &Ranks,
-        input: &(impl AsView<Element = T> + ?Sized),
+        input: impl Input<Item = T>,
         init: T,
         op: impl Op<(T, T), T>,
     ) -> Result<Array<T>> {
         let mut call = Call::new(ranks.transport());
-        let carry = self.of_first_ranks(
-            &mut call,
-            ranks,
-            "exclusive_scan",
-            ranks.rank(),
-            (input.as_view(), init, op),
-        )?;
+        let carry =
+            self.of_first_ranks(&mut call, ranks, "exclusive_scan", ranks.rank(), (input.clone(), init, op))?;
         let result = carry
             .and_then(|carry| call.attempt(|| finished(self.local(ranks).exclusive_scan(input, carry, op)?)));
         call.finish(result)
@@ -172,28 +175,28 @@ impl Options {
         ranks: &Ranks,
         function: &str,
         count: usize,
-        (input, init, op): (View<'_, T>, T, impl Op<(T, T), T>),
+        (input, init, op): (impl Input<Item = T>, T, impl Op<(T, T), T>),
     ) -> Result<Option<T>> {
         let local = self.local(ranks);
         // There may be no identity, so a later rank starts from its own first element, and an empty one sends nothing.
         let own = call.attempt(|| {
-            let total = match ranks.rank() {
-                0 => Some(local.reduce(&input, init, op)?),
-                _ if input.is_empty() => None,
-                _ => Some(local.reduce(&input.view(1..)?, input.view(..1)?.download()?[0], op)?),
-            };
-            Ok(bytes::encode(&[(total.is_some(), total.unwrap_or(init))])?)
+            let head = local.copy(lazy(input.clone()).take(ranks.rank().min(1)))?;
+            let first = if ranks.rank() == 0 { Some(init) } else { head.download()?.pop() };
+            let rest = lazy(input).skip(head.len());
+            let total = first.map(|first| local.reduce(rest, first, op)).transpose()?;
+            Ok((head.device().clone(), bytes::encode(&[(total.is_some(), total.unwrap_or(init))])?))
         });
         call.open(&signature::<T>(function), Vec::new())?;
-        let blocks = call.gather(own.unwrap_or_default())?;
+        let Some((device, own)) = own else { return Ok(None) };
+        let blocks = call.gather(own)?;
         Ok(call.attempt(|| {
             let totals =
                 bytes::decode::<(bool, T)>(&blocks.iter().take(count).collect::<Vec<_>>().concat(), count)?;
             let totals: Vec<T> =
                 totals.into_iter().filter_map(|(is_there, total)| is_there.then_some(total)).collect();
             // The op may capture arrays, so it runs on their device.
-            let Some((&first, rest)) = totals.split_first() else { return Ok(init) };
-            Ok(local.reduce(&input.device().upload(rest)?, first, op)?)
+            let Some(&first) = totals.first() else { return Ok(init) };
+            Ok(local.reduce(lazy(&device.upload(&totals)?).skip(1), first, op)?)
         }))
     }
 }

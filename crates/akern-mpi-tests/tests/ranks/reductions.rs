@@ -1,10 +1,11 @@
 //! Reductions and scans equal serial ones over the joined input.
 
 use crate::support::{World, random, tests};
-use akern::op;
+use akern::{lazy, op};
 
 tests![
     operands_keep_their_order,
+    lazy_inputs_join_too,
     nothing_gives_init,
     exact_sums_ignore_the_spread,
     sums_go_in_the_order_of_the_ranks
@@ -29,6 +30,18 @@ fn operands_keep_their_order(world: &World) {
         let exclusive = akern_mpi::exclusive_scan(&world.ranks, &data, init, compose).unwrap();
         assert_eq!(exclusive.download().unwrap(), prefixes[input.own]);
     }
+}
+
+fn lazy_inputs_join_too(world: &World) {
+    let input = world.input(|rank| [1, 0, 300][rank % 3], |index| index as i64);
+    let (squares, add) = (op!(|index: usize| (index * index) as i64), op!(|a: i64, b: i64| a + b));
+    let own = lazy(input.own.clone()).on(&world.device).map(squares);
+    let sum_below = |end: usize| 10 + input.all[..end].iter().map(|x| x * x).sum::<i64>();
+
+    assert_eq!(akern_mpi::reduce(&world.ranks, own.clone(), 10, add).unwrap(), sum_below(input.all.len()));
+    let sums = akern_mpi::exclusive_scan(&world.ranks, own, 10, add).unwrap();
+    assert_eq!(sums.device(), &world.device);
+    assert_eq!(sums.download().unwrap(), input.own.map(sum_below).collect::<Vec<_>>());
 }
 
 fn nothing_gives_init(world: &World) {
