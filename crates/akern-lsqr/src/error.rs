@@ -22,6 +22,7 @@ pub enum Error {
     #[error(
         "iteration {iteration} gave a number that is not finite: the operator holds one, or the solution overflows"
     )]
+    #[non_exhaustive]
     NotFinite {
         /// From 1; 0 is the start.
         iteration: usize,
@@ -36,6 +37,7 @@ pub enum Error {
     },
     /// A file is damaged, foreign, or of another problem.
     #[error("{}: at byte {offset}: {message}", path.display())]
+    #[non_exhaustive]
     Format {
         /// The file.
         path: PathBuf,

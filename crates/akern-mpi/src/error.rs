@@ -15,6 +15,7 @@ pub enum Error {
     Sorter(Box<str>),
     /// Another rank failed.
     #[error("rank {rank} failed: {message}")]
+    #[non_exhaustive]
     Remote {
         /// The first such rank.
         rank: usize,

@@ -89,8 +89,9 @@ impl Pending {
 
 /// The file that [`write_file`] replaces for `path`. Unlike `canonicalize`, this works for a link to a file that does not
 /// exist yet, and leaves links to folders as they are.
-pub fn follow_links(mut path: PathBuf) -> PathBuf {
+pub fn follow_links(path: impl AsRef<Path>) -> PathBuf {
     const MOST_LINKS: usize = 40;
+    let mut path = path.as_ref().to_path_buf();
     for _ in 0..MOST_LINKS {
         let Ok(target) = fs::read_link(&path) else { break };
         path.pop();

@@ -7,6 +7,8 @@ use std::fmt;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. The device stays usable after any of these, except perhaps [`Error::Driver`].
+///
+/// Code on top of akern may build those variants that are about arguments or memory. The others may gain fields.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -40,6 +42,7 @@ pub enum Error {
     },
     /// No device has this name.
     #[error("there is no device named {name:?}; the devices here are {}", known.join(", "))]
+    #[non_exhaustive]
     UnknownDevice {
         /// The name asked for.
         name: Box<str>,
@@ -48,6 +51,7 @@ pub enum Error {
     },
     /// The back end is not in this build, or found no driver or no device.
     #[error("the {backend} back end is absent: {reason}")]
+    #[non_exhaustive]
     BackendAbsent {
         /// Its name, such as `opencl`.
         backend: &'static str,
@@ -72,6 +76,7 @@ pub enum Error {
     InvalidArgument(Box<str>),
     /// A workgroup has more items than the device allows for this kernel.
     #[error("a workgroup of {requested} items is too large for {device}: the limit is {limit}")]
+    #[non_exhaustive]
     GroupTooLarge {
         /// The device's name.
         device: Box<str>,
@@ -82,6 +87,7 @@ pub enum Error {
     },
     /// A workgroup needs more local memory than the device has.
     #[error("a workgroup needs {requested} bytes of local memory: the limit on {device} is {limit}")]
+    #[non_exhaustive]
     TooMuchLocalMemory {
         /// The device's name.
         device: Box<str>,
@@ -98,6 +104,7 @@ pub enum Error {
     Unsupported(Box<str>),
     /// The device's compiler refused a kernel.
     #[error("kernel `{kernel}` failed to compile:\n{log}")]
+    #[non_exhaustive]
     Compile {
         /// The kernel's name.
         kernel: Box<str>,
@@ -106,6 +113,7 @@ pub enum Error {
     },
     /// A call to the device's driver failed.
     #[error("the driver of {device} failed: {message}")]
+    #[non_exhaustive]
     Driver {
         /// The device's name.
         device: Box<str>,
@@ -114,6 +122,7 @@ pub enum Error {
     },
     /// A download found bits that are no value of a `bool` or an enum.
     #[error("element {index} of the download is not a valid `{type_name}`")]
+    #[non_exhaustive]
     InvalidValue {
         /// The first such element, counted from the start of the download.
         index: usize,

@@ -27,6 +27,14 @@
 //! | write a kernel | [`macro@kernel`], [`Item`], [`Launch`], [`Atomic`], [`Queue`] |
 //! | share arrays with other GPU code | [`raw`] |
 //! | find races without a GPU | [`check`] |
+//!
+//! # Stability
+//!
+//! What these pages show is kept by every compatible release. That leaves out:
+//!
+//! - hidden items, and what comes only from a supertrait that has no page. Such a supertrait seals its trait;
+//! - the text of errors, of the IR and of generated source, and the last bits of a float reduction or scan;
+//! - the version of wgpu, which must follow the drivers. Name its types through `raw::wgpu::api`.
 
 extern crate self as akern;
 
@@ -59,6 +67,9 @@ pub use error::{Error, Fault, FaultCause, Result};
 pub use half::f16;
 pub use language::{Atomic, Extent, Item, Launch, Local, Op, Target, prefetch};
 pub use memory::{Array, AsView, AsViewMut, Nd, View, ViewMut, bytes};
+/// The `ndarray` crate, in the version whose views convert to and from [`View`], [`ViewMut`] and [`Nd`].
+#[cfg(feature = "ndarray")]
+pub use ndarray;
 pub use number::{Float, Integer, Number};
 
 #[doc(hidden)]

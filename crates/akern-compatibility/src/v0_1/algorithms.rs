@@ -1,7 +1,8 @@
 //! Each kind of input and output, with no more annotations than 0.1 needed.
 
 use akern::{
-    self as ak, Array, AsViewMut, Device, Error, Input, Key, Nd, Op, Options, Result, Scratch, lazy, op,
+    self as ak, Array, AsViewMut, Device, Error, Input, Key, Lazy, Nd, Op, Options, Result, Scratch,
+    adapters, f16, lazy, op,
 };
 
 pub fn on_the_host(slice: &mut [u32], mut vector: Vec<f64>, mut fixed: [i8; 3]) -> Result<Vec<f64>> {
@@ -44,6 +45,11 @@ pub fn generic<T: ak::Element + Key>(data: &mut (impl AsViewMut<Element = T> + ?
 
 pub fn passed_on<I: Input>(input: I, wanted: impl Op<(I::Item,), bool>) -> Result<usize> {
     ak::count(input, wanted)
+}
+
+pub fn read_twice(input: impl Input<Item = f16>) -> Result<Array<(f16, f16)>> {
+    let later: Lazy<adapters::Part<_>> = lazy(input.clone()).skip(1).take(4);
+    ak::copy(lazy(input).take(4).zip(later))
 }
 
 pub fn explain(error: Error) -> Box<dyn std::error::Error + Send + Sync> {

@@ -10,8 +10,13 @@ pub fn across(ranks: &Ranks, events: &mut Array<(u64, f32)>) -> akern_mpi::Resul
     let options = akern_mpi::Options::new().weight(2.0).exact();
     let (sorted, statistics) = options.sort_by_key(ranks, events, op!(|event| event.0))?;
     let last = akern_mpi::reduce(ranks, &sorted, (0, 0.0), op!(|_, b| b))?;
+    akern_mpi::scan(ranks, akern::lazy(&sorted).map(op!(|event| event.0)), 0, op!(|a, b| a + b))?;
     let total = akern_mpi::exact_sum(ranks, akern::lazy(&sorted).map(op!(|event| event.1 * last.1)))?;
     Ok((total.round(), statistics.sizes))
+}
+
+pub fn shared(matrix: &SparseMatrix) -> impl Send + Sync {
+    matrix
 }
 
 /// A new method of `Operator` must come with a default.

@@ -4,6 +4,7 @@ use crate::dense::{self, Entries};
 use crate::{assert_close, devices, numbers, on_threads, vector};
 use akern::{Array, Device, op};
 use akern_lsqr::{Error, Operator, Options, Result, Solution, SparseMatrix, Stop};
+use rayon::prelude::*;
 use std::ops::ControlFlow;
 
 /// In no order, and with repeats.
@@ -128,7 +129,7 @@ fn huge_and_tiny_numbers_neither_overflow_nor_vanish() {
     }
     assert!(on_cpu([1, 1], &[(0, 0, 1e-200)], &[1e200], Options::new().scale_columns()).is_err());
     let error = on_cpu([1, 1], &[(0, 0, 1e-200)], &[1e200], Options::new()).unwrap_err();
-    assert!(matches!(error, Error::NotFinite { iteration: 1 }), "{error}");
+    assert!(matches!(error, Error::NotFinite { iteration: 1, .. }), "{error}");
 }
 
 #[test]
@@ -225,7 +226,7 @@ fn each_rule_stops_an_operator_of_two_products() {
     );
 
     let error = akern_lsqr::solve(&diagonal(vec![1.0, f64::NAN]), &[1.0, 1.0]).unwrap_err();
-    assert!(matches!(error, Error::NotFinite { iteration: 0 }), "{error}");
+    assert!(matches!(error, Error::NotFinite { iteration: 0, .. }), "{error}");
 }
 
 #[test]
@@ -254,4 +255,17 @@ fn any_thread_count_gives_the_same_bits() {
         on_threads(threads, || x_of(&on_cpu(shape, &entries, &b, Options::new().max_iterations(4)).unwrap()))
     });
     assert!(one == three && one == many);
+}
+
+#[test]
+fn threads_share_a_matrix() {
+    // In lines, and in stripes.
+    for (shape, count) in [([700, 900], 3000), ([8571, 40], 60_000)] {
+        let matrix =
+            SparseMatrix::from_entries(&Device::cpu(), shape, &random_entries(6, shape, count)).unwrap();
+        let solve =
+            |seed| x_of(&Options::new().max_iterations(4).solve(&matrix, &vector(seed, shape[0])).unwrap());
+        let together: Vec<_> = on_threads(4, || (0..8).into_par_iter().map(solve).collect());
+        assert!(together == (0..8).map(solve).collect::<Vec<_>>(), "{shape:?}");
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::schedule::Mark;
 use super::{Accelerator, Device, Lane};
-use crate::{AsView, AsViewMut, Error, Result};
+use crate::{AsView, AsViewMut, Result};
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -154,8 +154,8 @@ impl Event {
     ///
     /// # Errors
     ///
-    /// [`Error::DeviceMismatch`], or as for [`Event::wait`].
-    pub fn duration_since(&self, earlier: &Event) -> Result<Duration, Error> {
+    /// [`Error::DeviceMismatch`](crate::Error::DeviceMismatch), or as for [`Event::wait`].
+    pub fn duration_since(&self, earlier: &Event) -> Result<Duration> {
         self.device.check_same(&earlier.device)?;
         earlier.wait()?;
         self.wait()?;

@@ -183,7 +183,7 @@ macro_rules! atomics {
             message = "there are no atomics on `{Self}`",
             note = "use an integer of 8 to 64 bits, or a float; in a struct, use a field"
         )]
-        pub trait Atomic: Access {
+        pub trait Atomic: Number + Access {
             /// Reads it.
             fn atomic_load(&self) -> Self {
                 *self

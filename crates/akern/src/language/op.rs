@@ -8,7 +8,8 @@ use crate::backends::cpu::{Group, Item};
 use akern_ir::front::syntax;
 use std::marker::PhantomData;
 
-/// A closure that runs on any device, from the tuple `Args` to `Output`. Only [`op!`](crate::op) makes one.
+/// A closure that runs on any device, from the tuple `Args` to `Output`. Only [`op!`](crate::op) makes one: the trait
+/// is sealed.
 ///
 /// An op is `Copy`, and borrows the arrays that it captures. Take one as `impl Op<(T, T), T>` to pass it on to an
 /// algorithm or a kernel, or to use it in another `op!` as `name.call(a, b)`. An argument that an algorithm lends
@@ -28,7 +29,7 @@ use std::marker::PhantomData;
     message = "`{Self}` is not an op from `{Args}` to `{Output}`",
     note = "wrap the closure in `op!( )`, and check the number and the types of its parameters"
 )]
-pub trait Op<Args, Output = ()>: Captured<Native = Self> {
+pub trait Op<Args, Output = ()>: Copy + Send + Sync + Captured<Native = Self> {
     /// Runs it for one item.
     #[doc(hidden)]
     fn __call(&self, args: Args, cx: Cx) -> Output;

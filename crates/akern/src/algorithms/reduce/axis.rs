@@ -41,7 +41,8 @@ pub fn reduce_axis<I: ShapedInput<R>, const R: usize>(
     Nd::new(output, std::array::from_fn(|axis| if axes.contains(&axis) { 1 } else { layout.shape[axis] }))
 }
 
-/// [`reduce_axis`] into `output`, which takes the results in row-major order.
+/// [`reduce_axis`] into `output`, which takes the results in row-major order. It is flat, as the output of every
+/// reduction is, so the sums of a matrix's rows go into a plain vector.
 ///
 /// # Errors
 ///

@@ -17,9 +17,14 @@ use std::cmp::Ordering;
     label = "expected a number, a bool, or a tuple or array of those",
     note = "pick a key with `sort_by_key(&mut data, op!(|x| x.field))`, or compare with `sort_by`"
 )]
-pub trait Key: Element + Ordered + Ranked + Digits + Places {}
+pub trait Key: Element + Sealed {}
 
-/// How keys compare, on any device. Being unnameable outside the crate, it also seals [`Key`].
+/// What the sorts need of a key. It has no name outside the crate.
+pub trait Sealed: Ordered + Ranked + Digits + Places {}
+
+impl<K: Ordered + Ranked + Digits + Places> Sealed for K {}
+
+/// How keys compare, on any device.
 #[device]
 pub trait Ordered {
     fn key_order(self, other: Self) -> Ordering;
