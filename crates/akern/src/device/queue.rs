@@ -2,7 +2,7 @@
 
 use super::schedule::Mark;
 use super::{Accelerator, Device, Lane};
-use crate::{AsView, AsViewMut, Result};
+use crate::{AsView, AsViewMut, Element, Result};
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -62,18 +62,22 @@ impl Queue {
     ///
     /// The source is on the same device or on the host; there, it is first copied aside, so that it is free as
     /// soon as this returns. A source on any other device is waited for.
-    pub fn copy<D, S>(&self, target: &mut D, source: &S) -> Result<()>
-    where
-        S: AsView + ?Sized,
-        D: AsViewMut<Element = S::Element> + ?Sized,
-    {
+    pub fn copy<T: Element>(
+        &self,
+        target: &mut (impl AsViewMut<Element = T> + ?Sized),
+        source: &(impl AsView<Element = T> + ?Sized),
+    ) -> Result<()> {
         let mut target = target.as_view_mut();
         self.device.check_same(target.device())?;
         target.copy_on(Some(self.lane()), source.as_view())
     }
 
     /// [`Queue::copy`] from a slice.
-    pub fn upload<D: AsViewMut + ?Sized>(&self, target: &mut D, source: &[D::Element]) -> Result<()> {
+    pub fn upload<T: Element>(
+        &self,
+        target: &mut (impl AsViewMut<Element = T> + ?Sized),
+        source: &[T],
+    ) -> Result<()> {
         self.copy(target, source)
     }
 

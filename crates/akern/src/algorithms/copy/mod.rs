@@ -16,7 +16,7 @@ use crate::{
 ///
 /// The device refuses the launch.
 #[algorithm(work: &Work)]
-pub fn fill<O: AsViewMut + ?Sized>(output: &mut O, value: O::Element) -> Result<()> {
+pub fn fill<T: Element>(output: &mut (impl AsViewMut<Element = T> + ?Sized), value: T) -> Result<()> {
     let output = output.as_view_mut();
     let indices = (0..output.len()).__source()?;
     overwrite(work, output, indices, constant(value))
@@ -44,7 +44,10 @@ pub fn copy<I: Input>(input: I) -> Result<Array<I::Item>> {
 ///
 /// As [`map_into`](crate::map_into).
 #[algorithm(work: &Work)]
-pub fn copy_into<O: AsViewMut + ?Sized, I: Input<Item = O::Element>>(output: &mut O, input: I) -> Result<()> {
+pub fn copy_into<I: Input>(
+    output: &mut (impl AsViewMut<Element = I::Item> + ?Sized),
+    input: I,
+) -> Result<()> {
     overwrite(work, output.as_view_mut(), input.__source()?, identity())
 }
 
@@ -54,7 +57,7 @@ pub fn copy_into<O: AsViewMut + ?Sized, I: Input<Item = O::Element>>(output: &mu
 ///
 /// The device refuses the launch.
 #[algorithm(work: &Work)]
-pub fn reverse<A: AsViewMut + ?Sized>(data: &mut A) -> Result<()> {
+pub fn reverse<T: Element>(data: &mut (impl AsViewMut<Element = T> + ?Sized)) -> Result<()> {
     let mut data = data.as_view_mut();
     let pairs = data.len() / 2;
     work.begin()?;
@@ -80,8 +83,8 @@ pub fn reversed<I: Input>(input: I) -> Result<Array<I::Item>> {
 ///
 /// As [`map_into`](crate::map_into).
 #[algorithm(work: &Work)]
-pub fn reverse_into<O: AsViewMut + ?Sized, I: Input<Item = O::Element>>(
-    output: &mut O,
+pub fn reverse_into<I: Input>(
+    output: &mut (impl AsViewMut<Element = I::Item> + ?Sized),
     input: I,
 ) -> Result<()> {
     overwrite(work, output.as_view_mut(), lazy(input).rev().__source()?, identity())
@@ -98,10 +101,10 @@ pub fn reverse_into<O: AsViewMut + ?Sized, I: Input<Item = O::Element>>(
 /// # Ok::<(), akern::Error>(())
 /// ```
 #[algorithm(work: &Work)]
-pub fn gather<A: AsView + ?Sized, I: Input<Item: Integer>>(
-    values: &A,
-    indices: I,
-) -> Result<Array<A::Element>> {
+pub fn gather<T: Element>(
+    values: &(impl AsView<Element = T> + ?Sized),
+    indices: impl Input<Item: Integer>,
+) -> Result<Array<T>> {
     collect(work, indices.__source()?, element_of(&values.as_view()))
 }
 
@@ -111,14 +114,10 @@ pub fn gather<A: AsView + ?Sized, I: Input<Item: Integer>>(
 ///
 /// As [`map_into`](crate::map_into) and [`gather`].
 #[algorithm(work: &Work)]
-pub fn gather_into<
-    O: AsViewMut + ?Sized,
-    A: AsView<Element = O::Element> + ?Sized,
-    I: Input<Item: Integer>,
->(
-    output: &mut O,
-    values: &A,
-    indices: I,
+pub fn gather_into<T: Element>(
+    output: &mut (impl AsViewMut<Element = T> + ?Sized),
+    values: &(impl AsView<Element = T> + ?Sized),
+    indices: impl Input<Item: Integer>,
 ) -> Result<()> {
     overwrite(work, output.as_view_mut(), indices.__source()?, element_of(&values.as_view()))
 }
@@ -132,10 +131,10 @@ pub fn gather_into<
 ///
 /// `values` and `indices` differ in length; or as [`gather`].
 #[algorithm(work: &Work)]
-pub fn scatter_into<O: AsViewMut + ?Sized, V: Input<Item = O::Element>, I: Input<Item: Integer>>(
-    output: &mut O,
-    values: V,
-    indices: I,
+pub fn scatter_into<T: Element>(
+    output: &mut (impl AsViewMut<Element = T> + ?Sized),
+    values: impl Input<Item = T>,
+    indices: impl Input<Item: Integer>,
 ) -> Result<()> {
     scatter(work, output.as_view_mut(), (values, indices).__source()?)
 }

@@ -69,10 +69,10 @@ pub(super) fn visit<S: Source>(work: &Work, source: S, op: impl Op<(S::Item,)>) 
     work.launch(gpu::visit(source.reader(), op).device(device), source.len())
 }
 
-/// Calls `op(i, element)` for each element of `array`, in parallel and in no set order, where `i` is its index along
+/// Calls `op(i, element)` for each element of `data`, in parallel and in no set order, where `i` is its index along
 /// `axis`. The array may be sliced, strided, transposed or reversed.
 ///
-/// For one call for each index of an axis, give [`for_each`] the range `0..array.shape()[axis]`.
+/// For one call for each index of an axis, give [`for_each`] the range `0..data.shape()[axis]`.
 ///
 /// # Errors
 ///
@@ -86,12 +86,12 @@ pub(super) fn visit<S: Source>(work: &Work, source: S, op: impl Op<(S::Item,)>) 
 /// # Ok::<(), akern::Error>(())
 /// ```
 #[algorithm(work: &Work)]
-pub fn for_each_axis<A: AsViewMut + ?Sized, const R: usize>(
-    array: &mut Nd<A, R>,
+pub fn for_each_axis<T: Element, const R: usize>(
+    data: &mut Nd<impl AsViewMut<Element = T> + ?Sized, R>,
     axis: usize,
-    op: impl Op<(usize, &'static mut A::Element)>,
+    op: impl Op<(usize, &'static mut T)>,
 ) -> Result<()> {
-    let array = array.view_mut();
+    let array = data.view_mut();
     array.extent(axis)?;
     // Neighbouring items should have neighbouring elements.
     let (shape, strides) = (array.shape(), array.strides());

@@ -33,10 +33,10 @@ pub fn map<I: Input, U: Element>(input: I, op: impl Op<(I::Item,), U>) -> Result
 /// Unequal lengths, arrays on two devices, or a fault in the op, which is reported as by
 /// [`for_each_index`](crate::for_each_index).
 #[algorithm(work: &Work)]
-pub fn map_into<O: AsViewMut + ?Sized, I: Input>(
-    output: &mut O,
+pub fn map_into<I: Input, U: Element>(
+    output: &mut (impl AsViewMut<Element = U> + ?Sized),
     input: I,
-    op: impl Op<(I::Item,), O::Element>,
+    op: impl Op<(I::Item,), U>,
 ) -> Result<()> {
     overwrite(work, output.as_view_mut(), input.__source()?, op)
 }
@@ -47,9 +47,9 @@ pub fn map_into<O: AsViewMut + ?Sized, I: Input>(
 ///
 /// As [`for_each_index`](crate::for_each_index).
 #[algorithm(work: &Work)]
-pub fn map_in_place<A: AsViewMut + ?Sized>(
-    data: &mut A,
-    op: impl Op<(A::Element,), A::Element>,
+pub fn map_in_place<T: Element>(
+    data: &mut (impl AsViewMut<Element = T> + ?Sized),
+    op: impl Op<(T,), T>,
 ) -> Result<()> {
     replace(work, data.as_view_mut(), op)
 }
@@ -86,8 +86,8 @@ pub fn adjacent_difference<I: Input>(
 ///
 /// As [`map_into`].
 #[algorithm(work: &Work)]
-pub fn adjacent_difference_into<O: AsViewMut + ?Sized, I: Input<Item = O::Element>>(
-    output: &mut O,
+pub fn adjacent_difference_into<I: Input>(
+    output: &mut (impl AsViewMut<Element = I::Item> + ?Sized),
     input: I,
     op: impl Op<(I::Item, I::Item), I::Item>,
 ) -> Result<()> {
