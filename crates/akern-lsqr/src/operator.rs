@@ -8,6 +8,40 @@ use akern_mpi::Ranks;
 ///
 /// The two products are enough. An operator that can do both in one pass over its data overrides
 /// [`sweep`](Self::sweep), and its iterations take half as long.
+///
+/// ```
+/// use akern::{Array, Device, op};
+/// use akern_lsqr::{Operator, Result};
+///
+/// struct Diagonal(Array<f64>);
+///
+/// impl Operator for Diagonal {
+///     fn device(&self) -> &Device {
+///         self.0.device()
+///     }
+///
+///     fn rows(&self) -> usize {
+///         self.0.len()
+///     }
+///
+///     fn columns(&self) -> usize {
+///         self.0.len()
+///     }
+///
+///     fn add_product(&self, y: &mut Array<f64>, x: &Array<f64>) -> Result<()> {
+///         Ok(akern::for_each_index(y, op!(|i, y| *y += self.0[i] * x[i]))?)
+///     }
+///
+///     fn add_transposed_product(&self, x: &mut Array<f64>, y: &Array<f64>) -> Result<()> {
+///         self.add_product(x, y)
+///     }
+/// }
+///
+/// let diagonal = Diagonal(Device::cpu().upload(&[2.0, 4.0])?);
+/// let x = akern_lsqr::solve(&diagonal, &[2.0, 2.0])?.x.download()?;
+/// assert!((x[0] - 1.0).abs() < 1e-9 && (x[1] - 0.5).abs() < 1e-9);
+/// # Ok::<(), akern_lsqr::Error>(())
+/// ```
 pub trait Operator {
     /// Where its vectors are.
     fn device(&self) -> &Device;

@@ -21,6 +21,22 @@ const RANDOM_LETTERS: usize = 8;
 /// # Errors
 ///
 /// That of `fill` or of the file system, on any rank. `path` is then as it was.
+///
+/// # Examples
+///
+/// ```
+/// use std::io::{Seek, SeekFrom, Write};
+///
+/// let ranks = akern_mpi::Ranks::single();
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("ranks");
+/// akern_mpi::write_file(&ranks, &path, None, |file| {
+///     file.seek(SeekFrom::Start(4 * ranks.rank() as u64))?;
+///     writeln!(file, "{:03}", ranks.rank())
+/// })?;
+/// assert_eq!(std::fs::read_to_string(&path)?, "000\n");
+/// # Ok::<(), std::io::Error>(())
+/// ```
 pub fn write_file(
     ranks: &Ranks,
     path: impl AsRef<Path>,

@@ -11,6 +11,13 @@ use std::fmt;
 ///
 /// Every rank must make the same calls on it in the same order, from a thread that may call MPI. Drop it before MPI is
 /// finalised. If MPI itself fails, as when a rank is killed, it ends the whole job.
+///
+/// ```
+/// let ranks = akern_mpi::Ranks::single(); // Under mpirun: Ranks::new(&universe.world())?
+/// let device = ranks.agree(ranks.device("cpu"))?;
+/// assert_eq!(ranks.gather(device.is_host())?, vec![true; ranks.size()]);
+/// # Ok::<(), akern_mpi::Error>(())
+/// ```
 pub struct Ranks {
     transport: Box<dyn Transport>,
     /// This rank's number among those of its node.

@@ -21,6 +21,8 @@ const FEW: usize = 1 << 12;
 ///
 /// On all ranks: those of [`akern::reduce`] on any, or the ranks' types differ.
 ///
+/// # Examples
+///
 /// ```
 /// use akern::{lazy, op};
 ///
@@ -56,6 +58,14 @@ pub fn scan<T: Element>(
 /// # Errors
 ///
 /// As [`reduce`].
+///
+/// # Examples
+///
+/// ```
+/// let starts = akern_mpi::exclusive_scan(&akern_mpi::Ranks::single(), &[2, 0, 3], 0, akern::op!(|a, b| a + b))?;
+/// assert_eq!(starts.download()?, [0, 2, 2]);
+/// # Ok::<(), akern_mpi::Error>(())
+/// ```
 pub fn exclusive_scan<T: Element>(
     ranks: &Ranks,
     input: impl Input<Item = T>,

@@ -165,6 +165,14 @@ fn shortage(requested: usize, limit: Option<usize>) -> String {
 }
 
 /// What a work-item did wrong, and where. When several fault in one launch, this is one of them.
+///
+/// ```
+/// use akern::{Error, FaultCause};
+///
+/// let Err(Error::Fault(fault)) = akern::gather(&[10, 20, 30], &[2u32, 7]) else { unreachable!() };
+/// assert_eq!((fault.kernel(), fault.item()), ("gather", 1));
+/// assert_eq!(fault.cause(), &FaultCause::IndexOutOfRange { index: 7, len: 3 });
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault(Box<Details>);
 

@@ -115,6 +115,24 @@ impl System {
     /// # Errors
     ///
     /// A length or an index does not suit the shape, or a number is not finite. The message says where.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use akern_lsqr::gaia::{Arrays, Shape, System};
+    ///
+    /// // One star, seen once.
+    /// let (mut shape, mut arrays) = (Shape::default(), Arrays::default());
+    /// shape.stars = 1;
+    /// arrays.star_starts = vec![0, 1];
+    /// arrays.coefficients = vec![1.0; shape.width()];
+    /// arrays.first_knots = vec![0];
+    /// arrays.instrument_indices = vec![0, 1, 2, 3, 4, 5];
+    /// arrays.b = vec![0.5];
+    /// let system = System::new(shape, arrays)?;
+    /// assert_eq!((system.observations(), system.columns()), (1, 23));
+    /// # Ok::<(), akern_lsqr::Error>(())
+    /// ```
     pub fn new(shape: Shape, arrays: Arrays) -> Result<Self> {
         shape.check()?;
         let system = Self { shape, arrays };

@@ -26,6 +26,16 @@ use std::time::Instant;
 ///
 /// `b` has the wrong length or holds an infinity or a NaN; or the operator, the device or another rank fails. Running
 /// out of iterations is no error: see [`Solution::stop`].
+///
+/// # Examples
+///
+/// ```
+/// let matrix = akern_lsqr::SparseMatrix::from_entries(&akern::Device::cpu(), [2, 1], &[(0, 0, 1.0), (1, 0, 1.0)])?;
+/// let solution = akern_lsqr::solve(&matrix, &[1.0, 3.0])?;
+/// assert!(solution.stop.is_converged());
+/// assert!((solution.x.download()?[0] - 2.0).abs() < 1e-12);
+/// # Ok::<(), akern_lsqr::Error>(())
+/// ```
 pub fn solve(operator: &dyn Operator, b: &(impl AsView<Element = f64> + ?Sized)) -> Result<Solution> {
     Options::new().solve(operator, b)
 }

@@ -32,6 +32,8 @@ pub type SorterResult = Result<(), Box<dyn std::error::Error>>;
 /// On all ranks: those of [`akern::sort`] on any, or the ranks' types or settings differ. `data` then still holds all
 /// its elements, in some order.
 ///
+/// # Examples
+///
 /// ```
 /// let ranks = akern_mpi::Ranks::single();
 /// let (sorted, statistics) = akern_mpi::sort(&ranks, &mut vec![3, 1, 2])?;
@@ -92,6 +94,8 @@ pub fn sort_pairs<K: Key, V: Element>(
 /// # Errors
 ///
 /// As [`sort`], or [`Error::Sorter`].
+///
+/// # Examples
 ///
 /// ```
 /// let (sorted, _) = akern_mpi::sort_with(&akern_mpi::Ranks::single(), &mut vec![3, 1, 2], |data| {

@@ -85,6 +85,8 @@ impl<'s> Options<'s> {
     ///
     /// What the algorithm finds wrong with its arguments; or `call` did not use the options.
     ///
+    /// # Examples
+    ///
     /// ```
     /// let mut data = vec![3, 1, 2];
     /// let bytes = akern::Options::new().scratch_needed(|options| options.sort(&mut data))?;

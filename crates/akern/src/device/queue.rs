@@ -12,6 +12,17 @@ use std::time::{Duration, Instant};
 /// Commands that touch the same array are ordered as they were submitted, whatever their queues, so events are
 /// needed only for timing and for order that no array implies. On the CPU, work finishes before its call returns.
 /// A clone is the same queue.
+///
+/// ```
+/// let device = akern::Device::from_env()?;
+/// let (queue, mut array) = (device.new_queue()?, device.zeros(3)?);
+/// queue.upload(&mut array, &[1, 2, 3])?;
+/// let uploaded = queue.record()?;
+/// uploaded.wait()?;
+/// assert!(uploaded.is_done()?);
+/// assert_eq!(array.download()?, [1, 2, 3]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Queue {
     device: Device,
@@ -40,6 +51,10 @@ impl Device {
     }
 
     /// Another queue. Dropping it does not wait for its work, nor cancel it.
+    ///
+    /// # Errors
+    ///
+    /// The driver fails.
     pub fn new_queue(&self) -> Result<Queue> {
         let lane = self.accelerator().map(Accelerator::hold_lane).transpose()?;
         let held = lane.map(|lane| Arc::new(HeldLane { device: self.clone(), lane }));
@@ -62,6 +77,10 @@ impl Queue {
     ///
     /// The source is on the same device or on the host; there, it is first copied aside, so that it is free as
     /// soon as this returns. A source on any other device is waited for.
+    ///
+    /// # Errors
+    ///
+    /// Unequal lengths, or a target on another device than the queue.
     pub fn copy<T: Element>(
         &self,
         target: &mut (impl AsViewMut<Element = T> + ?Sized),
@@ -82,6 +101,10 @@ impl Queue {
     }
 
     /// Marks the point after all work submitted so far.
+    ///
+    /// # Errors
+    ///
+    /// The driver fails.
     pub fn record(&self) -> Result<Event> {
         let point = match self.device.accelerator() {
             Some(device) => Point::Device(Arc::new(device.record(self.lane())?)),
@@ -91,6 +114,10 @@ impl Queue {
     }
 
     /// Holds later work on this queue until `event` is done. Only an event of another device blocks the caller.
+    ///
+    /// # Errors
+    ///
+    /// The driver fails.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         match event.on_device() {
             Some((device, mark)) if event.device == self.device => device.wait_for(self.lane(), mark),
@@ -150,6 +177,10 @@ impl Event {
     }
 
     /// Whether the work before this point has finished. This neither waits nor reports faults.
+    ///
+    /// # Errors
+    ///
+    /// The driver fails.
     pub fn is_done(&self) -> Result<bool> {
         self.on_device().map_or(Ok(true), |(device, mark)| device.backend.is_done(&mark.event))
     }

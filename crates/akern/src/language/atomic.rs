@@ -179,6 +179,13 @@ macro_rules! atomics {
         ///
         /// A device may build an 8- or 16-bit atomic on the 32-bit word around it, so within a launch, write to the
         /// other elements of that word only atomically too.
+        ///
+        /// ```
+        /// let mut greatest = vec![0i32];
+        /// akern::for_each(&[3, 9, 4], akern::op!(|x| { greatest[0].atomic_max(x); }))?;
+        /// assert_eq!(greatest, [9]);
+        /// # Ok::<(), akern::Error>(())
+        /// ```
         #[diagnostic::on_unimplemented(
             message = "there are no atomics on `{Self}`",
             note = "use an integer of 8 to 64 bits, or a float; in a struct, use a field"

@@ -26,6 +26,24 @@ use std::convert::Infallible;
 ///
 /// A subgroup is the consecutive items that a device runs in step. Code must work for any size from 1 to 64; the CPU,
 /// and any device without subgroups, has 1. Every item of a subgroup must reach each of its operations.
+///
+/// # Examples
+///
+/// ```
+/// #[akern::kernel(group_size = 4)]
+/// fn group_sums(item: akern::Item, sums: &mut [i32], values: &[i32]) {
+///     let own = if item.in_range() { values[item.global_id()] } else { 0 };
+///     let sum = item.group_reduce(own, |a, b| a + b);
+///     if item.local_id() == 0 {
+///         sums[item.group_id()] = sum;
+///     }
+/// }
+///
+/// let mut sums = [0; 2];
+/// group_sums(&mut sums, &[1, 2, 3, 4, 5, 6]).launch(6)?;
+/// assert_eq!(sums, [10, 11]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Item<const R: usize = 1>(Infallible);
 

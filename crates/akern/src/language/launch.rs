@@ -20,7 +20,8 @@ mod sealed {
     impl<const R: usize> Sealed for [usize; R] {}
 }
 
-/// A size along each of `R` axes: `[usize; R]`, or for one axis a plain `usize`. The last axis varies fastest.
+/// A size along each of `R` axes: `[usize; R]`, or for one axis a plain `usize`. The last axis varies fastest. The
+/// trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a size for a kernel whose work-item has {R} axes",
     note = "give a `usize` for `Item`, and `[usize; R]` for `Item<R>`"
@@ -153,6 +154,22 @@ pub fn launch<'a, const R: usize>(
 ///
 /// It runs on the device of its arrays. It can be launched many times, and a new call with other arguments of the
 /// same types reuses the compiled kernel.
+///
+/// ```
+/// #[akern::kernel]
+/// fn add(item: akern::Item, values: &mut [i32], step: i32) {
+///     values[item.global_id()] += step;
+/// }
+///
+/// let mut values = vec![1, 2, 3];
+/// let mut launch = add(&mut values, 10).group_size(2);
+/// launch.launch(3)?;
+/// launch.launch(1)?;
+/// assert!(launch.source(akern::Target::Cuda)?.contains("__global__"));
+/// drop(launch);
+/// assert_eq!(values, [21, 12, 13]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[must_use = "a kernel does nothing until it is launched"]
 pub struct Launch<'a, const R: usize = 1> {
     name: Cow<'static, str>,
@@ -229,26 +246,48 @@ impl<'a, const R: usize> Launch<'a, R> {
     /// Starts it with one work-item for each index of `range`.
     ///
     /// On the CPU it has finished when this returns. Elsewhere, a fault is reported by whatever next waits for it.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`compile`](Self::compile); a group that is empty, too large or not of the size that the kernel fixes; or a
+    /// fault.
     pub fn launch(&mut self, range: impl Extent<R>) -> Result<()> {
         self.start(range.into_axes(), false)
     }
 
     /// Starts this many whole workgroups.
+    ///
+    /// # Errors
+    ///
+    /// As [`launch`](Self::launch).
     pub fn launch_groups(&mut self, groups: impl Extent<R>) -> Result<()> {
         self.start(groups.into_axes(), true)
     }
 
     /// Compiles it for its device, so that no later launch has to.
+    ///
+    /// # Errors
+    ///
+    /// Arrays on two devices; a kernel that needs what the device lacks, such as `f64` or more local memory; or the
+    /// compiler fails.
     pub fn compile(&self) -> Result<()> {
         self.prepare().map(drop)
     }
 
     /// The most items that a workgroup of it can have on its device. This compiles it.
+    ///
+    /// # Errors
+    ///
+    /// As [`compile`](Self::compile).
     pub fn largest_group(&self) -> Result<usize> {
         Ok(self.prepare()?.largest_group())
     }
 
     /// The bytes of local memory that a workgroup of it takes on its device. This compiles it.
+    ///
+    /// # Errors
+    ///
+    /// As [`compile`](Self::compile).
     pub fn local_memory(&self) -> Result<usize> {
         Ok(match self.prepare()? {
             Prepared::Host(survey) => survey.local_bytes,
@@ -257,11 +296,19 @@ impl<'a, const R: usize> Launch<'a, R> {
     }
 
     /// Its IR, as text to read. The format may change.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`] for code that no device can run, such as a recursion through a trait.
     pub fn ir(&self) -> Result<String> {
         Ok(self.kernel()?.to_string())
     }
 
     /// Its source in the language of `target`, whatever device its arrays are on. The text may change.
+    ///
+    /// # Errors
+    ///
+    /// As [`ir`](Self::ir).
     pub fn source(&self, target: Target) -> Result<String> {
         let (dialect, subgroups) = match target {
             Target::OpenCl => (Dialect::OpenCl, false),

@@ -14,6 +14,13 @@ use std::ptr::NonNull;
 ///
 /// The host cannot index it: [`download`](Array::download) it, or on the CPU use [`as_slice`](Array::as_slice).
 /// It may be dropped while work on it is still in flight.
+///
+/// ```
+/// let mut array = akern::Device::from_env()?.zeros::<i32>(4)?;
+/// array.view_mut(1..3)?.upload(&[7, 8])?;
+/// assert_eq!(array.download()?, [0, 7, 8, 0]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 pub struct Array<T> {
     block: Block,
     len: usize,
@@ -155,12 +162,20 @@ impl<T: Element> Array<T> {
     }
 
     /// A part of the array, to read.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidRange`](crate::Error::InvalidRange).
     #[inline]
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
         self.whole().view(range)
     }
 
     /// A part of the array, to write.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidRange`](crate::Error::InvalidRange).
     #[inline]
     pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
         self.whole_mut().into_view_mut(range)
@@ -181,6 +196,10 @@ impl<T: Element> Array<T> {
     }
 
     /// Overwrites the elements with a slice of the same length.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::LengthMismatch`](crate::Error::LengthMismatch).
     pub fn upload(&mut self, source: &[T]) -> Result<()> {
         self.copy_from(source)
     }
@@ -195,6 +214,10 @@ impl<T: Element> Array<T> {
     }
 
     /// A copy, on the same device.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn try_clone(&self) -> Result<Self> {
         self.device().copy_of(self.whole())
     }

@@ -6,7 +6,7 @@ use crate::Element;
 pub trait Sealed {}
 
 /// Consecutive elements on some device: an [`Array`], a view, or a slice, `Vec`, boxed slice or fixed array, which
-/// count as being on the CPU and are not copied. References to these are too.
+/// count as being on the CPU and are not copied. References to these are too. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an array that akern can read",
     label = "expected an `Array`, a view, a slice or a `Vec`",

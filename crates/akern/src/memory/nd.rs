@@ -96,6 +96,10 @@ impl<S: AsView, const R: usize> Nd<S, R> {
     }
 
     /// With its axis `axes[k]` as axis `k`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidShape`], unless `axes` names each axis once.
     pub fn permuted(self, axes: [usize; R]) -> Result<Self> {
         if !(0..R).all(|axis| axes.contains(&axis)) {
             return Err(invalid(format!("{axes:?} is not an order of {R} axes")));
@@ -105,6 +109,10 @@ impl<S: AsView, const R: usize> Nd<S, R> {
     }
 
     /// Only `range` of `axis`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidShape`] if there is no such axis, or [`Error::InvalidRange`].
     pub fn slice(mut self, axis: usize, range: impl RangeBounds<usize>) -> Result<Self> {
         let range = resolve(range, self.extent(axis)?)?;
         self.first = self.first.wrapping_add(range.start.wrapping_mul(self.strides[axis]));
@@ -113,6 +121,10 @@ impl<S: AsView, const R: usize> Nd<S, R> {
     }
 
     /// Only every `step`th index of `axis`, from the first.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidShape`] if there is no such axis, or the step is zero.
     pub fn step_by(mut self, axis: usize, step: usize) -> Result<Self> {
         let extent = self.extent(axis)?;
         if step == 0 {
@@ -124,6 +136,10 @@ impl<S: AsView, const R: usize> Nd<S, R> {
     }
 
     /// With `axis` running backwards.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidShape`] if there is no such axis.
     pub fn reversed(mut self, axis: usize) -> Result<Self> {
         let last = self.extent(axis)?.saturating_sub(1);
         self.first = self.first.wrapping_add(last.wrapping_mul(self.strides[axis]));
@@ -132,6 +148,10 @@ impl<S: AsView, const R: usize> Nd<S, R> {
     }
 
     /// Only `index` of `axis`, which goes: `matrix.index_axis::<1>(0, 2)` is row 2. `Q` must be `R - 1`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidShape`] if there is no such axis, or [`Error::InvalidRange`].
     pub fn index_axis<const Q: usize>(self, axis: usize, index: usize) -> Result<Nd<S, Q>> {
         const { assert!(Q + 1 == R, "`index_axis` removes exactly one axis") };
         let Self { first, shape, strides, storage } = self.slice(axis, index..=index)?;

@@ -10,6 +10,12 @@ use std::ops::{Bound, Range, RangeBounds};
 use std::ptr::NonNull;
 
 /// What `&[T]` is to a `Vec`: a shared borrow of consecutive elements, on any device.
+///
+/// ```
+/// let array = akern::Device::from_env()?.upload(&[1, 2, 3, 4])?;
+/// assert_eq!(akern::sum(&array.view(2..)?)?, 7);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct View<'a, T> {
     /// The view's first element on the host; dangling elsewhere.
@@ -27,6 +33,14 @@ unsafe impl<T: Sync> Send for View<'_, T> {}
 unsafe impl<T: Sync> Sync for View<'_, T> {}
 
 /// What `&mut [T]` is to a `Vec`: an exclusive borrow of consecutive elements, on any device.
+///
+/// ```
+/// let mut array = akern::Device::from_env()?.upload(&[1, 2, 3, 4])?;
+/// let (front, mut back) = array.view_mut(..)?.split_at_mut(2)?;
+/// back.copy_from(&front)?;
+/// assert_eq!(array.download()?, [1, 2, 1, 2]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 pub struct ViewMut<'a, T> {
     view: View<'a, T>,
     borrow: PhantomData<&'a mut [T]>,
@@ -90,6 +104,10 @@ impl<'a, T: Element> View<'a, T> {
     }
 
     /// A part of this view.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidRange`].
     #[inline]
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'a, T>> {
         resolve(range, self.len).map(|range| self.narrow(range))
@@ -124,6 +142,10 @@ impl<'a, T: Element> View<'a, T> {
     }
 
     /// [`View::download`] into a slice of the same length. After an error, its values are unspecified.
+    ///
+    /// # Errors
+    ///
+    /// As there, or [`Error::LengthMismatch`].
     pub fn download_into(&self, target: &mut [T]) -> Result<()> {
         Error::check_length("the target of the download", self.len, target.len())?;
         ViewMut::from(target).copy_on(None, *self)
@@ -236,24 +258,40 @@ impl<'a, T: Element> ViewMut<'a, T> {
     }
 
     /// A part of this view, to read.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidRange`].
     #[inline]
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
         self.view.view(range)
     }
 
     /// A part of this view, to write.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidRange`].
     #[inline]
     pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
         self.reborrow().into_view_mut(range)
     }
 
     /// A part of this view, for the whole borrow.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidRange`].
     #[inline]
     pub fn into_view_mut(self, range: impl RangeBounds<usize>) -> Result<Self> {
         Ok(Self { view: self.view.view(range)?, borrow: PhantomData })
     }
 
     /// The elements before `middle`, and the rest. [`ViewMut::reborrow`] first, to have the whole back later.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidRange`].
     #[inline]
     pub fn split_at_mut(self, middle: usize) -> Result<(Self, Self)> {
         let half = |view| Self { view, borrow: PhantomData };
@@ -271,6 +309,10 @@ impl<'a, T: Element> ViewMut<'a, T> {
     }
 
     /// Overwrites the elements with a slice of the same length.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::LengthMismatch`].
     pub fn upload(&mut self, source: &[T]) -> Result<()> {
         self.copy_from(source)
     }

@@ -87,6 +87,17 @@ pub trait Integer:
 ///
 /// On the host, its methods are those of the standard library. It also gives `f16` those methods, by way of `f32`,
 /// and gives every float `erf`, `erfc` and `gamma`.
+///
+/// ```
+/// use akern::{Array, Float, op};
+///
+/// fn logistic<T: Float>(values: &[T]) -> akern::Result<Array<T>> {
+///     akern::map(values, op!(|x| T::ONE / (T::ONE + (-x).exp())))
+/// }
+///
+/// assert_eq!(logistic(&[0.0f32])?.download()?, [0.5]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a float")]
 pub trait Float: Number + InlineMaths + Neg<Output = Self> {
     /// The gap between 1 and the next larger value.

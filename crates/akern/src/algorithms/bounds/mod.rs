@@ -37,6 +37,8 @@ impl Bound {
 ///
 /// Arrays on two devices, too little memory, or a fault in an op.
 ///
+/// # Examples
+///
 /// ```
 /// let sorted = [10, 20, 20, 30];
 /// assert_eq!(akern::lower_bound(&sorted, &[20, 5, 99])?.download()?, [1, 0, 4]);
@@ -57,6 +59,13 @@ pub fn lower_bound<K: Key>(
 /// # Errors
 ///
 /// As there.
+///
+/// # Examples
+///
+/// ```
+/// assert_eq!(akern::upper_bound(&[1, 2, 2, 5], &[0, 2, 5])?.download()?, [0, 3, 4]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn upper_bound<K: Key>(
     sorted: impl Input<Item = K>,

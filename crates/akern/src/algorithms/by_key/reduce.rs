@@ -18,6 +18,8 @@ use crate::{Array, AsViewMut, Device, Element, Error, Key, Op, Result, ViewMut, 
 ///
 /// Unequal lengths, arrays on two devices, too little memory, or a fault in an op or in earlier work on the inputs.
 ///
+/// # Examples
+///
 /// ```
 /// let (keys, sums) = akern::reduce_by_key(&[7, 7, 2, 7], &[1, 2, 3, 4], akern::op!(|a, b| a + b))?;
 /// assert_eq!((keys.download()?, sums.download()?), (vec![7, 2, 7], vec![3, 3, 4]));
@@ -56,6 +58,14 @@ pub fn reduce_by_key_into<K: Key, V: Element>(
 /// # Errors
 ///
 /// As there.
+///
+/// # Examples
+///
+/// ```
+/// let (firsts, lengths) = akern::run_length_encode(&[7, 7, 7, 2])?;
+/// assert_eq!((firsts.download()?, lengths.download()?), (vec![7, 2], vec![3, 1]));
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn run_length_encode<K: Key>(input: impl Input<Item = K>) -> Result<(Array<K>, Array<usize>)> {
     let keys = input.__source()?;

@@ -13,6 +13,14 @@ use crate::{Array, AsView, AsViewMut, Device, Element, Error, Key, Op, Result, V
 /// # Errors
 ///
 /// As there.
+///
+/// # Examples
+///
+/// ```
+/// let sums = akern::scan_by_key(&[7, 7, 2, 2], &[1, 2, 3, 4], akern::op!(|a, b| a + b))?;
+/// assert_eq!(sums.download()?, [1, 3, 3, 7]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 #[doc(alias = "inclusive_scan_by_key")]
 pub fn scan_by_key<V: Element>(

@@ -28,6 +28,8 @@ pub fn fill<T: Element>(output: &mut (impl AsViewMut<Element = T> + ?Sized), val
 ///
 /// As [`map`](crate::map).
 ///
+/// # Examples
+///
 /// ```
 /// let matrix = akern::Nd::new(akern::copy(1..7)?, [2, 3])?;
 /// assert_eq!(akern::copy(&matrix.transposed())?.download()?, [1, 4, 2, 5, 3, 6]);
@@ -96,6 +98,8 @@ pub fn reverse_into<I: Input>(
 ///
 /// As [`map`](crate::map). An index that is negative or too large is a fault, whose item is its place in `indices`.
 ///
+/// # Examples
+///
 /// ```
 /// assert_eq!(akern::gather(&[10, 20, 30], &[2u32, 2, 0])?.download()?, [30, 30, 10]);
 /// # Ok::<(), akern::Error>(())
@@ -130,6 +134,15 @@ pub fn gather_into<T: Element>(
 /// # Errors
 ///
 /// `values` and `indices` differ in length; or as [`gather`].
+///
+/// # Examples
+///
+/// ```
+/// let mut output = [0; 4];
+/// akern::scatter_into(&mut output, &[10, 20], &[3u32, 1])?;
+/// assert_eq!(output, [0, 20, 0, 10]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn scatter_into<T: Element>(
     output: &mut (impl AsViewMut<Element = T> + ?Sized),

@@ -27,6 +27,8 @@ impl Options<'_> {
 ///
 /// Arrays on two devices, too little memory, or a fault in an op or in earlier work on `input`.
 ///
+/// # Examples
+///
 /// ```
 /// use akern::op;
 ///
@@ -55,6 +57,13 @@ pub fn all<I: Input>(input: I, predicate: impl Op<(I::Item,), bool>) -> Result<b
 /// # Errors
 ///
 /// As [`any`].
+///
+/// # Examples
+///
+/// ```
+/// assert_eq!(akern::position(&[3, 4, 5], akern::op!(|x| x > 3))?, Some(1));
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 #[doc(alias = "find_if", alias = "findfirst")]
 pub fn position<I: Input>(input: I, predicate: impl Op<(I::Item,), bool>) -> Result<Option<usize>> {
@@ -122,6 +131,8 @@ pub fn position_into<I: Input>(
 /// # Errors
 ///
 /// As [`any_into`], for both outputs.
+///
+/// # Examples
 ///
 /// ```
 /// let (mut found, mut index) = ([0], [0]);

@@ -20,6 +20,8 @@ use std::cmp::Reverse;
 /// but valid values. Off the CPU, the call returns before the work is done, and whatever next waits for the outputs
 /// reports the fault.
 ///
+/// # Examples
+///
 /// ```
 /// use akern::{for_each_index, op};
 ///
@@ -46,6 +48,8 @@ pub fn for_each_index<O: Outputs>(outputs: O, op: impl Op<(usize, O::Elements)>)
 /// # Errors
 ///
 /// As [`for_each_index`].
+///
+/// # Examples
 ///
 /// ```
 /// let mut counts = vec![0u32; 3];
@@ -77,6 +81,8 @@ pub(super) fn visit<S: Source>(work: &Work, source: S, op: impl Op<(S::Item,)>) 
 /// # Errors
 ///
 /// The array has no such axis; or as [`for_each_index`]. A fault counts items in the order of the storage.
+///
+/// # Examples
 ///
 /// ```
 /// let mut matrix = akern::Nd::new(vec![1; 6], [2, 3])?;
@@ -124,7 +130,8 @@ fn along_axis<T: Element, const R: usize>(
 
 pub trait Sealed {}
 
-/// What [`for_each_index`] writes: `&mut` an array, a view, a slice or a `Vec`, or a tuple of up to six such.
+/// What [`for_each_index`] writes: `&mut` an array, a view, a slice or a `Vec`, or a tuple of up to six such. The trait
+/// is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that `for_each_index` can write",
     note = "borrow an `Array`, a `ViewMut`, a slice or a `Vec` with `&mut`, or give a tuple of up to six such"

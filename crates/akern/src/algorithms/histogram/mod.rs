@@ -21,6 +21,8 @@ use std::ops::RangeBounds;
 /// No bins; an empty range; a range so wide that `width * bins` is not finite, or for integers exceeds 2^128; arrays on
 /// two devices; too little memory; or a fault in an op.
 ///
+/// # Examples
+///
 /// ```
 /// let counts = akern::histogram(&[0.5, 1.5, 1.7, 3.0, 9.0], 3, 0.0..=3.0)?;
 /// assert_eq!(counts.download()?, [1, 2, 1]);
@@ -58,6 +60,13 @@ pub fn histogram_into<T: Number>(
 /// # Errors
 ///
 /// No edges, arrays on two devices, too little memory, or a fault in an op.
+///
+/// # Examples
+///
+/// ```
+/// assert_eq!(akern::histogram_edges(&[0, 1, 5, 10, 100], &[0, 10, 100])?.download()?, [3, 1]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn histogram_edges<K: Key>(
     input: impl Input<Item = K>,

@@ -13,6 +13,8 @@ use std::cmp::Ordering;
 ///
 /// As [`any`](crate::any).
 ///
+/// # Examples
+///
 /// ```
 /// assert!(akern::is_sorted(&[-0.0, 0.0, 1.0, f32::NAN])?);
 /// assert!(akern::Options::new().descending().is_sorted(&[3, 3, 1])?);

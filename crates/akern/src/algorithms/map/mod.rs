@@ -15,6 +15,8 @@ pub(super) use cpu::map_each;
 ///
 /// As [`map_into`], or too little memory.
 ///
+/// # Examples
+///
 /// ```
 /// let (x, y) = ([1u8, 2, 200], [3u32, 4, 5]);
 /// let products = akern::map((&x, &y), akern::op!(|(x, y)| x as u32 * y))?;
@@ -32,6 +34,15 @@ pub fn map<I: Input, U: Element>(input: I, op: impl Op<(I::Item,), U>) -> Result
 ///
 /// Unequal lengths, arrays on two devices, or a fault in the op, which is reported as by
 /// [`for_each_index`](crate::for_each_index).
+///
+/// # Examples
+///
+/// ```
+/// let mut sums = [0; 2];
+/// akern::map_into(&mut sums, (&[1, 2], &[10, 20]), akern::op!(|(x, y)| x + y))?;
+/// assert_eq!(sums, [11, 22]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn map_into<I: Input, U: Element>(
     output: &mut (impl AsViewMut<Element = U> + ?Sized),
@@ -64,6 +75,8 @@ fn replace<T: Element>(work: &Work, mut data: ViewMut<'_, T>, map: impl Op<(T,),
 /// # Errors
 ///
 /// As [`map`].
+///
+/// # Examples
 ///
 /// ```
 /// let steps = akern::adjacent_difference(&[2, 5, 4], akern::op!(|x, previous| x - previous))?;

@@ -18,6 +18,8 @@ use std::cmp::Ordering;
 ///
 /// Arrays on two devices, too little memory, or a fault in an op.
 ///
+/// # Examples
+///
 /// ```
 /// assert_eq!(akern::merge(&[1, 4, 9], 3..6)?.download()?, [1, 3, 4, 4, 5, 9]);
 /// # Ok::<(), akern::Error>(())
@@ -104,6 +106,14 @@ pub fn merge_by_into<T: Element>(
 /// # Errors
 ///
 /// As [`merge`](fn@merge).
+///
+/// # Examples
+///
+/// ```
+/// let (keys, values) = akern::merge_pairs((&[1, 3], &[10, 30]), (&[2, 3], &[20, 31]))?;
+/// assert_eq!((keys.download()?, values.download()?), (vec![1, 2, 3, 3], vec![10, 20, 30, 31]));
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn merge_pairs<K: Key, V: Element>(
     left: impl Input<Item = (K, V)>,

@@ -17,6 +17,8 @@ use crate::{Array, AsViewMut, Element, Error, Nd, Op, Result, ViewMut, op};
 ///
 /// As [`reduce`](crate::reduce), or an axis that is out of range or named twice.
 ///
+/// # Examples
+///
 /// ```
 /// use akern::{Nd, lazy, op, reduce_axis};
 ///

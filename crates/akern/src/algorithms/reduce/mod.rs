@@ -36,6 +36,8 @@ use crate::{AsViewMut, Element, Error, Op, Result, ViewMut};
 ///
 /// Arrays on two devices, too little memory, or a fault in the op or in earlier work on `input`.
 ///
+/// # Examples
+///
 /// ```
 /// let total = akern::reduce(&[1, 2, 3], 10, akern::op!(|a, b| a + b))?;
 /// assert_eq!(total, 16);
@@ -70,6 +72,8 @@ pub fn reduce_into<I: Input>(
 /// # Errors
 ///
 /// As [`reduce`].
+///
+/// # Examples
 ///
 /// ```
 /// use akern::{map_reduce, op};

@@ -24,6 +24,8 @@ const DIRECT_FLOAT_BYTES: usize = 8 << 10;
 ///
 /// As [`reduce`](crate::reduce).
 ///
+/// # Examples
+///
 /// ```
 /// use akern::{lazy, op, sum};
 ///
@@ -107,6 +109,13 @@ pub fn product_into<I: Input<Item: Number>>(
 /// # Errors
 ///
 /// As [`reduce`](crate::reduce).
+///
+/// # Examples
+///
+/// ```
+/// assert_eq!(akern::count(&[3, 4, 5], akern::op!(|x| x > 3))?, 2);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn count<I: Input>(input: I, predicate: impl Op<(I::Item,), bool>) -> Result<usize> {
     to_value(work, Mapped::new(input.__source()?, one_if(predicate)), 0, addition(), true)

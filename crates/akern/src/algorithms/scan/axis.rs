@@ -12,6 +12,8 @@ use crate::{Array, AsView, AsViewMut, Element, Error, Nd, Op, Result, ViewMut};
 ///
 /// As [`scan`](crate::scan), or an axis that is out of range.
 ///
+/// # Examples
+///
 /// ```
 /// let matrix = akern::Nd::new([1, 2, 3, 4, 5, 6], [2, 3])?;
 /// let sums = akern::scan_axis(&matrix, 1, 0, akern::op!(|a, b| a + b))?;

@@ -36,6 +36,8 @@ use crate::{Array, AsView, AsViewMut, Element, Error, Op, Result, ViewMut};
 ///
 /// Arrays on two devices, too little memory, or a fault in an op.
 ///
+/// # Examples
+///
 /// ```
 /// use akern::{exclusive_scan, op, scan};
 ///
@@ -88,6 +90,13 @@ pub fn scan_in_place<T: Element>(
 /// # Errors
 ///
 /// As [`scan`].
+///
+/// # Examples
+///
+/// ```
+/// assert_eq!(akern::exclusive_scan(&[1, 2, 3], 10, akern::op!(|a, b| a + b))?.download()?, [10, 11, 13]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn exclusive_scan<I: Input>(
     input: I,

@@ -14,6 +14,8 @@ use crate::{Array, AsViewMut, Error, Number, Op, Result, ViewMut};
 ///
 /// As [`scan`](crate::scan).
 ///
+/// # Examples
+///
 /// ```
 /// let counts = [2u32, 0, 3];
 /// assert_eq!(akern::cumulative_sum(&counts)?.download()?, [2, 2, 5]);

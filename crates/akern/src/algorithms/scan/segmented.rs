@@ -13,6 +13,14 @@ use crate::{Array, AsViewMut, Element, Error, Op, Result, ViewMut};
 /// # Errors
 ///
 /// As [`scan`](crate::scan), or bad offsets. Off the CPU those are a fault, which the next call that waits reports.
+///
+/// # Examples
+///
+/// ```
+/// let sums = akern::segmented_scan(&[1, 2, 3, 4], &[0, 1, 4], 0, akern::op!(|a, b| a + b))?;
+/// assert_eq!(sums.download()?, [1, 2, 5, 9]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn segmented_scan<I: Input>(
     input: I,

@@ -13,6 +13,8 @@ use crate::{Array, AsView, AsViewMut, Element, Op, Result};
 ///
 /// Arrays on two devices, too little memory, or a fault in an op or in earlier work on `input`.
 ///
+/// # Examples
+///
 /// ```
 /// let odd = akern::filter(&[3, 4, 1, 6, 5], akern::op!(|x: i32| x % 2 == 1))?;
 /// assert_eq!(odd.download()?, [3, 1, 5]);
@@ -32,6 +34,15 @@ pub fn filter<I: Input>(input: I, predicate: impl Op<(I::Item,), bool>) -> Resul
 ///
 /// As [`filter`]; a `count` whose length is not 1; or an `output` too short for the result. Off the CPU that is a fault,
 /// which the next wait reports. Either way, `count` then holds the length that is needed.
+///
+/// # Examples
+///
+/// ```
+/// let (mut odd, mut count) = ([0; 4], [0]);
+/// akern::filter_into(&mut odd, &mut count, &[3, 4, 5, 6], akern::op!(|x| x % 2 == 1))?;
+/// assert_eq!(odd[..count[0]], [3, 5]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn filter_into<I: Input>(
     output: &mut (impl AsViewMut<Element = I::Item> + ?Sized),

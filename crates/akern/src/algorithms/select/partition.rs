@@ -11,6 +11,14 @@ use crate::{Array, AsView, AsViewMut, Element, Op, Result};
 /// # Errors
 ///
 /// As [`filter`](fn@crate::filter).
+///
+/// # Examples
+///
+/// ```
+/// let (parts, odd) = akern::partition(&[4, 3, 6, 5], akern::op!(|x| x % 2 == 1))?;
+/// assert_eq!((parts.download()?, odd), (vec![3, 5, 4, 6], 2));
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 #[doc(alias = "stable_partition")]
 pub fn partition<I: Input>(

@@ -11,6 +11,13 @@ use crate::{Array, AsView, AsViewMut, Element, Key, Op, Result, ViewMut, op};
 /// # Errors
 ///
 /// As [`filter`](fn@crate::filter).
+///
+/// # Examples
+///
+/// ```
+/// assert_eq!(akern::unique(&[1, 1, 2, 1])?.download()?, [1, 2, 1]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 #[doc(alias = "dedup")]
 pub fn unique<I: Input<Item: Key>>(input: I) -> Result<Array<I::Item>> {
@@ -37,6 +44,16 @@ pub fn unique_into<I: Input<Item: Key>>(
 /// # Errors
 ///
 /// As there.
+///
+/// # Examples
+///
+/// ```
+/// let mut values = vec![1, 1, 2, 2, 3];
+/// let len = akern::unique_in_place(&mut values)?;
+/// values.truncate(len);
+/// assert_eq!(values, [1, 2, 3]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn unique_in_place<T: Key>(data: &mut (impl AsViewMut<Element = T> + ?Sized)) -> Result<usize> {
     firsts_in_place(work, data.as_view_mut(), same_key())

@@ -23,6 +23,8 @@ use std::cmp::Ordering;
 ///
 /// As [`sort`](fn@crate::sort), or an axis that is out of range.
 ///
+/// # Examples
+///
 /// ```
 /// let mut matrix = akern::Nd::new([5, 1, 3, 2, 6, 0], [2, 3])?;
 /// akern::sort_axis(&mut matrix, 0)?;

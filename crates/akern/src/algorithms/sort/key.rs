@@ -11,7 +11,14 @@ use std::cmp::Ordering;
 ///   in their input order. No bits are changed.
 /// - Tuples and arrays order by their first field, then by their second, and so on.
 ///
-/// The trait is sealed.
+/// The trait is sealed. Any other type sorts by a key that an op gives, or by a comparator.
+///
+/// ```
+/// let mut values = [f32::NAN, 0.0, f32::INFINITY, -0.0];
+/// akern::sort(&mut values)?;
+/// assert_eq!(format!("{values:?}"), "[-0.0, 0.0, inf, NaN]");
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no order that akern can sort by",
     label = "expected a number, a bool, or a tuple or array of those",

@@ -59,6 +59,8 @@ use std::cmp::Ordering;
 /// Too little memory; or on a GPU, elements so large that two do not fit in local memory. `data` then still holds
 /// all its elements, in some order.
 ///
+/// # Examples
+///
 /// ```
 /// let mut data = vec![2.0, f32::NAN, 0.0, -0.0, f32::NEG_INFINITY];
 /// akern::sort(&mut data)?;
@@ -80,6 +82,8 @@ pub fn sort<T: Key>(data: &mut (impl AsViewMut<Element = T> + ?Sized)) -> Result
 ///
 /// As [`sort_pairs`], with the elements as values; or a fault in `key` or in earlier work. `data` then still holds all its
 /// elements, in some order.
+///
+/// # Examples
 ///
 /// ```
 /// let mut people = [(30u8, 1u32), (25, 2), (30, 0)];
@@ -104,6 +108,8 @@ pub fn sort_by_key<T: Element, K: Key>(
 ///
 /// As [`sort`]; arrays on two devices; or a fault in `compare` or in earlier work. `data` then still holds all its
 /// elements, in some order.
+///
+/// # Examples
 ///
 /// ```
 /// let mut data = [1, 3, 2];
@@ -150,6 +156,13 @@ impl Options<'_> {
 /// # Errors
 ///
 /// As [`sort`]; or a fault in a lazy input.
+///
+/// # Examples
+///
+/// ```
+/// assert_eq!(akern::sorted(&[3, 1, 2])?.download()?, [1, 2, 3]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn sorted<I: Input<Item: Key>>(input: I) -> Result<Array<I::Item>> {
     into_new(work, Natural::of(work), input.__source()?)
@@ -184,6 +197,8 @@ pub fn sorted_by<I: Input>(
 ///
 /// As [`sort`]; unequal lengths; arrays on two devices; or off the CPU, 2^32 or more values that are larger than 8 bytes.
 /// Each key then still has its value.
+///
+/// # Examples
 ///
 /// ```
 /// let (mut keys, mut values) = ([3, 1, 3, 2], [0.5, 1.5, 2.5, 3.5]);

@@ -16,6 +16,8 @@ use std::cmp::Ordering;
 ///
 /// As [`sorted`](crate::sorted).
 ///
+/// # Examples
+///
 /// ```
 /// let indices = akern::sort_permutation(&[0.5, f32::NAN, -1.0, 0.5])?;
 /// assert_eq!(indices.download()?, [2, 0, 3, 1]);

@@ -22,6 +22,8 @@ use std::ops::Range;
 ///
 /// As [`sort`](fn@crate::sort); arrays on two devices; or offsets that break that rule, which leave `data` as it was.
 ///
+/// # Examples
+///
 /// ```
 /// let mut data = [3, 1, 2, 9, 5, 4];
 /// akern::segmented_sort(&mut data, &[0, 3, 3, 4, 6])?;

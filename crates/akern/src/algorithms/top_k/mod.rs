@@ -25,10 +25,11 @@ const LEAST_FIRST: Natural = Natural { descending: false };
 ///
 /// [`Error::InvalidArgument`] if there is no such index; too little memory; or a fault in an op or in earlier work.
 ///
+/// # Examples
+///
 /// ```
 /// let values = [5.0, 1.0, 9.0, 3.0, 7.0];
 /// assert_eq!(akern::select_nth(&values, values.len() / 2)?, 5.0);
-/// assert_eq!(akern::top_k(&values, 2)?.download()?, [9.0, 7.0]);
 /// # Ok::<(), akern::Error>(())
 /// ```
 #[algorithm(work: &Work)]
@@ -119,6 +120,13 @@ pub fn select_nth_by_into<I: Input>(
 /// # Errors
 ///
 /// [`Error::InvalidArgument`] if there are fewer than `k`; too little memory; or a fault in an op.
+///
+/// # Examples
+///
+/// ```
+/// assert_eq!(akern::top_k(&[5.0, 1.0, 9.0, 3.0, 7.0], 2)?.download()?, [9.0, 7.0]);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn top_k<I: Input<Item: Key>>(input: I, k: usize) -> Result<Array<I::Item>> {
     first(work, own_order(GREATEST_FIRST), input.__source()?, k)

@@ -23,6 +23,8 @@ use crate::{AsViewMut, Error, Float, Result};
 ///
 /// As [`reduce`](crate::reduce).
 ///
+/// # Examples
+///
 /// ```
 /// use akern::exact_sum;
 ///

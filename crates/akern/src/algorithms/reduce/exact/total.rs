@@ -13,6 +13,12 @@ const NEG_INFINITY: u32 = 4;
 ///
 /// `+` merges two, exactly, on the host or in device code. It is an [`Element`] of 276 bytes with no padding, and
 /// equal sums have equal bytes, so it can be stored or sent like any other.
+///
+/// ```
+/// let (here, there) = (akern::exact_sum(&[1e30f32, 1.0])?, akern::exact_sum(&[-1e30f32, 0.5])?);
+/// assert_eq!((here + there).round::<f32>(), 1.5);
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Element)]
 #[repr(C)]
 pub struct ExactSum {

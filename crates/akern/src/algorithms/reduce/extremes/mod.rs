@@ -39,6 +39,8 @@ pub fn max<I: Input<Item: Key>>(input: I) -> Result<Option<I::Item>> {
 ///
 /// As [`reduce`](crate::reduce).
 ///
+/// # Examples
+///
 /// ```
 /// let values = [2.5, -1.0, 7.0, -1.0];
 /// assert_eq!(akern::min_max(&values)?, Some((-1.0, 7.0)));
@@ -55,6 +57,13 @@ pub fn min_max<I: Input<Item: Key>>(input: I) -> Result<Option<(I::Item, I::Item
 /// # Errors
 ///
 /// As [`reduce`](crate::reduce).
+///
+/// # Examples
+///
+/// ```
+/// assert_eq!(akern::arg_min(&[3, 1, 2, 1])?, Some((1, 1)));
+/// # Ok::<(), akern::Error>(())
+/// ```
 #[algorithm(work: &Work)]
 pub fn arg_min<I: Input<Item: Key>>(input: I) -> Result<Option<(usize, I::Item)>> {
     first_extreme(work, None, input.__source()?, false)
@@ -76,6 +85,8 @@ pub fn arg_max<I: Input<Item: Key>>(input: I) -> Result<Option<(usize, I::Item)>
 /// # Errors
 ///
 /// As [`reduce_into`](crate::reduce_into).
+///
+/// # Examples
 ///
 /// ```
 /// let mut least = [u8::MAX];

@@ -19,6 +19,8 @@ use crate::{Array, AsViewMut, Element, Error, Op, Result, ViewMut};
 /// As [`reduce`](crate::reduce), or offsets that break those rules. Off the CPU that is a fault, which the next call
 /// that waits reports.
 ///
+/// # Examples
+///
 /// ```
 /// let sums = akern::segmented_reduce(&[1, 2, 3, 4, 5], &[0, 2, 2, 5], 0, akern::op!(|a, b| a + b))?;
 /// assert_eq!(sums.download()?, [3, 0, 12]);
