@@ -33,7 +33,7 @@ impl Dtype {
             ('i', 1 | 2 | 4 | 8) => Class::Signed,
             ('u', 1 | 2 | 4 | 8) => Class::Unsigned,
             ('f', 2 | 4 | 8) => Class::Float,
-            _ => bail!(unsupported(&format!("{} ('{code}')", foreign_name(letter, size)))),
+            _ => bail!(unsupported(&format!("{} ('{code:.40}')", foreign_name(letter, size)))),
         };
         Ok(Self { class, size, is_big_endian: code.starts_with('>') })
     }

@@ -9,11 +9,14 @@ pub use header::Header;
 
 use akern::{Array, Device};
 use akern_cli::host;
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
+
+/// Bytes to spare may be further arrays, which writing over the input would destroy.
+const SEVERAL_ARRAYS: &str = "the file holds more than one array's data";
 
 /// The contents of a file.
 pub struct Npy {
@@ -40,8 +43,10 @@ impl Npy {
         let needed = header.data_bytes()?;
         let mut data = Device::cpu().zeros(needed)?;
         let bytes = host::slice_mut(&mut data);
-        let found = read_up_to(&mut file, bytes)? as u64 + io::copy(&mut file, &mut io::sink())?;
-        check_size(&header, needed, found)?;
+        check_size(&header, needed, read_up_to(&mut file, bytes)? as u64)?;
+        // A pipe may never end, so what is left of it is not counted.
+        let is_over = read_up_to(&mut file, &mut [0])? == 0;
+        ensure!(is_over, "{SEVERAL_ARRAYS}: {header} needs {needed} bytes, and more follow the header");
         swap_if_big_endian(header.dtype, bytes);
         Ok(Self { header, data })
     }
@@ -55,11 +60,10 @@ impl Npy {
 }
 
 fn check_size(header: &Header, needed: usize, found: u64) -> Result<()> {
-    // Bytes to spare may be further arrays, which writing over the input would destroy.
     let complaint = match found.cmp(&(needed as u64)) {
         std::cmp::Ordering::Equal => return Ok(()),
         std::cmp::Ordering::Less => "the file is truncated",
-        std::cmp::Ordering::Greater => "the file holds more than one array's data",
+        std::cmp::Ordering::Greater => SEVERAL_ARRAYS,
     };
     bail!("{complaint}: {header} needs {needed} bytes, and {found} follow the header")
 }

@@ -48,6 +48,8 @@ fn other_dtypes_are_refused_by_name() {
     ] {
         refuse(&with_header(3, &header(code, "False", "(0,)"), &[]), &[name, &format!("'{code}'")]);
     }
+    let long = format!("<f{}", "9".repeat(5000));
+    refuse(&with_header(1, &header(&long, "False", "(0,)"), &[]), &[&format!("'{long:.40}'")]);
     let record = "{'descr': [('x', '<f4')], 'fortran_order': False, 'shape': (0,), }";
     refuse(&with_header(1, record, &[]), &["structured"]);
 }

@@ -80,4 +80,8 @@ fn pipes_work_at_both_ends() {
     let input = unsorted();
     assert_eq!(exit_with(0, &mut fed(&input)).stdout, ascending());
     fail(&mut fed(&input[..input.len() - 1]), &["needs 12 bytes", "11 follow"]);
+
+    let (reader, mut never_closed) = std::io::pipe().unwrap();
+    never_closed.write_all(&[&input[..], b"x"].concat()).unwrap();
+    fail(folder.akern("sort /dev/fd/0 -o /dev/fd/1").stdin(reader), &["needs 12 bytes", "more follow"]);
 }
