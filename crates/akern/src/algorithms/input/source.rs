@@ -1,6 +1,6 @@
 //! An input as algorithms see it, on the host and in kernels.
 
-use crate::backends::cpu::prefetch_all;
+use crate::backends::cpu::{Isa, prefetch_all};
 use crate::language::{Cx, Facts, Failure, State};
 use crate::{Element, Op, Result, View, op};
 use std::ops::Range;
@@ -104,6 +104,8 @@ pub trait Source: Copy + Send + Sync {
     }
 }
 
+/// An op that writes what it captures does all its work here.
+///
 /// # Safety
 ///
 /// As for [`Source::block`].
@@ -113,15 +115,22 @@ unsafe fn fill_carefully<S: Source>(
     start: usize,
     room: &mut [S::Item],
 ) -> Result<(), (usize, Failure)> {
-    for (index, slot) in (start..).zip(room) {
-        let state = State::new();
-        // SAFETY: the caller's contract.
-        *slot = unsafe { source.get(index, state.cx()) };
-        if state.failed() {
-            return Err((index, state.failure()));
-        }
-    }
-    Ok(())
+    Isa::chosen().unwrap_or(Isa::BASELINE).run_scalar(
+        #[inline(always)]
+        || {
+            // The op's stores cannot change a copy, so what it captures stays in registers.
+            let source = *source;
+            for (index, slot) in (start..).zip(room) {
+                let state = State::new();
+                // SAFETY: the caller's contract.
+                *slot = unsafe { source.get(index, state.cx()) };
+                if state.failed() {
+                    return Err((index, state.failure()));
+                }
+            }
+            Ok(())
+        },
+    )
 }
 
 impl<T: Element> Source for View<'_, T> {

@@ -27,6 +27,9 @@ impl Isa {
         CHOSEN.get_or_init(|| Self::at_most(&std::env::var("AKERN_ISA").unwrap_or_default())).clone()
     }
 
+    /// What every machine has.
+    pub const BASELINE: Self = Self(Level::Baseline);
+
     /// Each that the machine has, the best last.
     #[cfg(test)]
     pub fn all() -> impl Iterator<Item = Self> {
@@ -67,6 +70,27 @@ impl Isa {
             #[inline(always)]
             |_| work(),
         )
+    }
+
+    /// As [`run`](Self::run), for scalar code, which AVX-512 would not help. At the baseline, rounding and `mul_add`
+    /// are calls.
+    #[inline(always)]
+    pub fn run_scalar<T>(self, work: impl FnOnce() -> T) -> T {
+        #[cfg(all(target_arch = "x86_64", not(unoptimised)))]
+        if self.has_avx2() {
+            // SAFETY: an `Isa` is made only for a level that was detected.
+            return unsafe {
+                x86::with_avx2(
+                    &[],
+                    &[],
+                    &[],
+                    &[],
+                    #[inline(always)]
+                    |_| work(),
+                )
+            };
+        }
+        work()
     }
 
     /// As [`run`](Self::run), and hands `arrays` on as parameters of the compiled function. Only of those does the
