@@ -79,7 +79,7 @@ serial_sorts! {
     std_unstable_i32(i32) = |keys| keys.sort_unstable();
     std_unstable_f64(f64) = |keys| keys.sort_unstable_by(f64::total_cmp);
     std_by_key(Record) = |records| records.sort_by_key(|record| record.key);
-    std_by_comparator(Record) = |records| records.sort_by(|a, b| a.key.cmp(&b.key));
+    std_by_comparator(Record) = |records| records.sort_by(|a, b| Ord::cmp(&a.key, &b.key));
 }
 
 /// Runs [`dynamics::simulate`] on atoms of a position and a velocity each. It writes the forces, and gives the energy.
