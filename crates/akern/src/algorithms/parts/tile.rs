@@ -83,16 +83,7 @@ pub(crate) fn load_tile<T: Element>(
     end: usize,
     read: impl Fn(usize) -> T,
 ) -> u32 {
-    let (lane, lanes) = (item.local_id() as u32, item.group_size() as u32);
-    let count = (end - start).min(tile.len()) as u32;
-    for stripe in 0..stripes(item, count) {
-        let at = (stripe * lanes + lane) as usize;
-        let value = read(start + at);
-        // SAFETY: it is below `count`.
-        unsafe { *tile.get_unchecked_mut(at) = value };
-    }
-    item.barrier();
-    count
+    load_stripes(item, tile, start, end, 0, read)
 }
 
 /// As [`load_tile`], for a `start` that may lie anywhere. The stripes begin before it, so that each reads whole sectors.
@@ -104,12 +95,27 @@ pub(crate) fn load_tile_unaligned<T: Element>(
     end: usize,
     read: impl Fn(usize) -> T,
 ) -> u32 {
+    load_stripes(item, tile, start, end, start as u32 % SECTOR_BYTES, read)
+}
+
+/// The first stripe begins `skipped` elements before `start`.
+#[device]
+fn load_stripes<T: Element>(
+    item: Item,
+    tile: &mut [T],
+    start: usize,
+    end: usize,
+    skipped: u32,
+    read: impl Fn(usize) -> T,
+) -> u32 {
     let (lane, lanes) = (item.local_id() as u32, item.group_size() as u32);
-    let (count, skipped) = ((end - start).min(tile.len()) as u32, start as u32 % SECTOR_BYTES);
+    let count = (end - start).min(tile.len()) as u32;
     for stripe in 0..stripes(item, skipped + count) {
         if stripe * lanes + lane >= skipped {
             let at = (stripe * lanes + lane - skipped) as usize;
-            tile[at] = read(start + at);
+            let value = read(start + at);
+            // SAFETY: it is below `count`.
+            unsafe { *tile.get_unchecked_mut(at) = value };
         }
     }
     item.barrier();

@@ -59,7 +59,7 @@ fn in_tasks<K: Key>(values: Values<'_, K>, tasks: Cuts) -> Result<Option<Ends<K>
 }
 
 /// Reads `keys`, from the index `first` on, in several streams at once. It calls `search` for the parts that may improve
-/// on `best`.
+/// on `best`. The ranks have 32 or 64 bits.
 fn in_streams<K: Key>(
     isa: Isa,
     best: &mut Option<Ends<K>>,
@@ -76,8 +76,7 @@ fn in_streams<K: Key>(
                 #[inline(always)]
                 || match K::RANK_BITS {
                     32 => may_improve::<K, u32>(ends, first + at * PART, parts),
-                    64 => may_improve::<K, u64>(ends, first + at * PART, parts),
-                    _ => true,
+                    _ => may_improve::<K, u64>(ends, first + at * PART, parts),
                 },
             )
         });
