@@ -30,11 +30,10 @@
 //!
 //! # Stability
 //!
-//! What these pages show is kept by every compatible release. That leaves out:
+//! What these pages show is kept by every later release. That leaves out:
 //!
 //! - hidden items, and what comes only from a supertrait that has no page. Such a supertrait seals its trait;
-//! - the text of errors, of the IR and of generated source, and the last bits of a maths function or a float sum;
-//! - the version of wgpu, which has a new major release every few months. Name its types through `raw::wgpu::api`.
+//! - the text of errors, of the IR and of generated source, and the last bits of a maths function or a float sum.
 
 extern crate self as akern;
 
