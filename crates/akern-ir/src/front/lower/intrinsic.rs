@@ -1,9 +1,13 @@
 //! The primitives of the kernel language.
 
-use super::term::{Operand, Term};
+use super::term::{Location, Operand, Term, scalar_count};
 use super::{Flow, Lowering};
 use crate::front::syntax::Intrinsic;
 use crate::{BinaryOp, Builtin, Expression, MathOp, Operation, Scalar, Space, SubgroupOp, Type, UnaryOp};
+
+/// An array of more scalars than this is shuffled by a loop. Two such fit in no GPU's registers anyway, and some
+/// compilers take hours over a thousand shuffles in a row.
+const MOST_SHUFFLES: usize = 128;
 
 impl Lowering {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, result: &Type, args: &[Term]) -> Flow {
@@ -140,7 +144,20 @@ impl Lowering {
             )),
             // The same in every lane.
             value @ (Term::Scalar(..) | Term::Zero) => Ok(value),
-            value => self.map_parts(&value, &mut |this, part| this.shuffle(part, lane)),
+            value => match value.ty() {
+                ty @ Type::Array(_, len @ 2..) if scalar_count(&ty) > MOST_SHUFFLES => {
+                    let (from, location) = (self.indexable(&value)?, self.allocate("", ty));
+                    let to = Term::from(location.clone());
+                    self.repeat(len, &mut |this, index| {
+                        let element = this.element(&from, index, Operand::TRUE)?;
+                        let moved = this.shuffle(&element, lane)?;
+                        let place = this.element(&to, index, Operand::TRUE)?;
+                        this.write(&place, &moved)
+                    })?;
+                    Ok(Location { frozen: true, ..location }.into())
+                }
+                _ => self.map_parts(&value, &mut |this, part| this.shuffle(part, lane)),
+            },
         }
     }
 }

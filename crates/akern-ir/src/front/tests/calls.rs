@@ -143,3 +143,14 @@ fn cooperative_kernels_clear_local_memory_and_mask_padding() {
         ["cooperative", "clear @a.", "= in_range", "= shuffle"].map(|word| text.matches(word).count());
     assert_eq!(counts, [1, 1, 1, 2], "{text}");
 }
+
+#[test]
+fn a_long_array_is_shuffled_by_a_loop() {
+    let shuffles = |len| {
+        let array = Expr::Repeat(keep(input(0)), site(Site::Type(Type::Array(Arc::new(I64), len))));
+        let shuffled = intrinsic(Intrinsic::Shuffle, I64, vec![var(ITEM), array, int(0)]);
+        let entry = entry(function(vec![bind(ITEM), bind(DATA)], block(vec![say(shuffled)])));
+        lower(&entry).unwrap().to_string().matches("= shuffle").count()
+    };
+    assert_eq!([shuffles(5), shuffles(600)], [5, 1]);
+}
