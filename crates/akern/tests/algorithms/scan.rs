@@ -98,17 +98,3 @@ fn the_bits_do_not_depend_on_the_threads() -> Result<()> {
     })?;
     Ok(())
 }
-
-/// Such an output is written past the caches, where its address allows.
-#[test]
-fn a_large_output_is_right_at_any_alignment() -> Result<()> {
-    const LARGE: usize = (2 << 20) + 3;
-    let values = seeded(4, LARGE, |bits| bits >> 32);
-    let mut output = vec![0; LARGE + 1];
-    for start in 0..2 {
-        let sums = &mut output[start..][..LARGE];
-        akern::cumulative_sum_into(sums, &values)?;
-        assert!(sums[0] == values[0] && (1..LARGE).all(|at| sums[at] == sums[at - 1] + values[at]));
-    }
-    Ok(())
-}

@@ -1,11 +1,11 @@
 //! Cumulative sums and products.
 
 use super::{running, with};
-use crate::full;
 use crate::support::{assert_same, is_check, large, needs_no_compiler, seeded, tilings};
+use crate::{full, needs};
 use akern::{
     Device, Integer, Number, Options, Result, cumulative_product, cumulative_product_in_place,
-    cumulative_product_into, cumulative_sum, cumulative_sum_in_place, lazy, op,
+    cumulative_product_into, cumulative_sum, cumulative_sum_in_place, cumulative_sum_into, lazy, op,
 };
 
 fn assert_sums<T: Number>(
@@ -117,7 +117,21 @@ fn products_and_sums_have_every_form(device: &Device) -> Result<()> {
     Ok(())
 }
 
+fn a_large_output_is_right_at_any_alignment(device: &Device) -> Result<()> {
+    needs(device.is_host(), "only the CPU writes such an output past its caches");
+    const LARGE: usize = (2 << 20) + 3;
+    let values = seeded(4, LARGE, |bits| bits >> 32);
+    let mut output = vec![0; LARGE + 1];
+    for start in 0..2 {
+        let sums = &mut output[start..][..LARGE];
+        cumulative_sum_into(sums, &values)?;
+        assert!(sums[0] == values[0] && (1..LARGE).all(|at| sums[at] == sums[at - 1] + values[at]));
+    }
+    Ok(())
+}
+
 cases![
+    a_large_output_is_right_at_any_alignment,
     integer_sums_wrap,
     sums_of_small_floats_are_exact,
     sums_of_every_width_wrap,

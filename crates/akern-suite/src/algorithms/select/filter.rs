@@ -147,7 +147,19 @@ fn a_fault_leaves_the_data_as_it_was(device: &Device) -> Result<()> {
     Ok(())
 }
 
+fn a_large_output_stays_in_its_bounds(device: &Device) -> Result<()> {
+    needs(device.is_host(), "only the CPU writes such an output past its caches");
+    let values = seeded(9, (8 << 20) + 3, |bits| bits as u32);
+    let kept: Vec<u32> = values.iter().copied().filter(|x| x % 1000 < 250).collect();
+    let (mut output, mut count) = (vec![7; kept.len() + 2], vec![0]);
+    ak::filter_into(&mut output[1..], &mut count, &values, below(250))?;
+    assert_eq!((count[0], output[0], output[kept.len() + 1]), (kept.len(), 7, 7));
+    assert_same(&output[1..=kept.len()], &kept, "one past an aligned start");
+    Ok(())
+}
+
 cases![
+    a_large_output_stays_in_its_bounds,
     every_form_keeps_order_at_every_border,
     structs_with_padding_move_whole,
     every_size_of_element_has_its_own_shuffle,
