@@ -33,6 +33,7 @@ fn potential(r: f64) -> (f64, f64) {
 /// Sorts the atoms by cell, gives each a row of its neighbours in `lists`, and counts them.
 fn find_neighbours(atoms: &mut [Atom], lists: &mut [u32], side: f64) -> Vec<usize> {
     let cells = (side / REACH) as usize;
+    assert!(cells >= 3, "in a smaller box, an atom would meet some neighbours twice");
     // The key of the cell that lies `shift` cells from that of `position`.
     let cell = |position: Vector, shift: [usize; 3]| {
         let own = position.map(|x| ((x / side - (x / side).floor()) * cells as f64) as usize);

@@ -36,6 +36,7 @@ fn potential(r: f64) -> (f64, f64) {
 /// Sorts the atoms by cell, gives each a column of its neighbours in `lists`, and counts them.
 fn find_neighbours(atoms: &mut Array<Atom>, lists: &mut Array<u32>, side: f64) -> Result<Array<usize>> {
     let (len, cells) = (atoms.len(), (side / REACH) as usize);
+    assert!(cells >= 3, "in a smaller box, an atom would meet some neighbours twice");
     // The key of the cell that lies `shift` cells from that of `position`.
     let cell = op!(|position: Vector, shift: [usize; 3]| {
         let own = position.map(|x| ((x / side - (x / side).floor()) * cells as f64) as usize);
