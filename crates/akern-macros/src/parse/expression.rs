@@ -83,8 +83,8 @@ impl Parser {
             Syn::Return(jump) => node(Kind::Return, self.expressions(jump.expr.as_deref())?),
             Syn::Range(_) => Err(Error::new_spanned(
                 expr,
-                "device code has ranges only in `for`, in patterns and before `.contains`; write a `for` loop, or keep \
-                 the start and the end as two numbers",
+                "device code has ranges only in `for`, in patterns and before `.contains`, and has no iterator \
+                 chains; write a `for` loop, or keep the start and the end as two numbers",
             )),
             _ => Err(Error::new_spanned(
                 expr,

@@ -2,7 +2,7 @@
 //!
 //! This module needs the feature `wgpu`, except on macOS. Its types are those of [`api`].
 
-/// The version of the `wgpu` crate that akern uses. Any release of akern may move to a later one.
+/// The version of the `wgpu` crate that akern uses.
 pub use ::wgpu as api;
 
 use super::{Loan, backend, import, lend};

@@ -38,7 +38,7 @@ pub trait Sealed {}
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that an algorithm can read",
-    note = "borrow an `Array`, a view, a slice or a `Vec` with `&`; or give a range, a tuple of inputs or a `Lazy`"
+    note = "borrow an `Array`, a view, a slice or a `Vec` with `&`; or give a range `a..b`, a tuple of inputs or a `Lazy`"
 )]
 pub trait Input: Clone + Sealed {
     /// The type of each element.
