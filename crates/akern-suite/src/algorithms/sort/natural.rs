@@ -3,7 +3,7 @@
 use super::samples::{METHODS, SHAPES, Sample, directed, keys, permuted, stable_order};
 use crate::full;
 use crate::support::{assert_same, is_check, large, lengths_around, needs_no_compiler};
-use akern::{Device, Options, Result, SortMethod, f16, lazy, op};
+use akern::{Device, DeviceKind, Options, Result, SortMethod, f16, lazy, op};
 use std::any::type_name;
 
 #[track_caller]
@@ -26,10 +26,12 @@ fn assert_sorts<K: Sample>(device: &Device, options: Options, shape: usize, len:
 /// The interpreter gets small groups, so that short arrays have several tiles.
 fn sorts<K: Sample>(device: &Device, methods: &[SortMethod]) -> Result<()> {
     let is_brief = is_check(device) && !full();
+    // Hundreds of longer sorts would take a software driver an hour.
+    let longest = if device.capabilities().kind() == DeviceKind::Software { 50_001 } else { usize::MAX };
     for &method in if device.is_host() { &methods[..1] } else { methods } {
         let options = Options::new().sort_method(method);
         let (options, len) =
-            if is_brief { (options.group_size(8), 150) } else { (options, large(device) / 3) };
+            if is_brief { (options.group_size(8), 150) } else { (options, longest.min(large(device) / 3)) };
         for shape in 0..if is_brief { 4 } else { SHAPES.len() } {
             assert_sorts::<K>(device, options, shape, len)?;
         }
