@@ -19,14 +19,14 @@ fn is_of(kernel: &Kernel, family: &str) -> bool {
 }
 
 /// Whether its elements are too large for registers. The emitter marks the loops over one that is larger than all of
-/// them; a sort compares two elements, so one with an array of a hundred numbers is too large as well; and the last step
-/// of an exact sum holds several accumulators of 68 words at once.
+/// them; a sort compares two elements, so one with an array of a hundred numbers is too large as well; and a reduction
+/// of exact sums holds several accumulators of 68 words at once.
 fn cannot_fit(kernel: &Kernel) -> bool {
     let array_len =
         |line: &str| line.strip_prefix("typedef ")?.strip_suffix("];")?.rsplit('[').next()?.parse().ok();
     let has_long_array = kernel.text.lines().filter_map(array_len).any(|len: usize| len >= 100);
-    let merges_exact_sums =
-        kernel.text.contains("void reduce_(") && is_of(kernel, "algorithms/reduce/exact/");
+    let is_reduction = ["void reduce_(", "void fold_spans_("].iter().any(|start| kernel.text.contains(start));
+    let merges_exact_sums = is_reduction && is_of(kernel, "algorithms/reduce/exact/");
     has_long_array || merges_exact_sums || kernel.text.contains("#pragma unroll 1")
 }
 

@@ -91,24 +91,26 @@ fn several_inputs_go_into_an_accumulator_of_its_own_type(device: &Device) -> Res
 
 fn large_elements_are_reduced(device: &Device) -> Result<()> {
     super::needs_room_for_large_elements(device);
+    // Near the most that AMD's private memory allows.
+    const BINS: usize = 300;
     let host = seeded(7, if is_check(device) { 20 } else { 150 }, |bits| bits as u16);
     let histogram = map_reduce(
         &device.upload(&host)?,
         op!(|x| {
-            let mut counts = [0u64; 600];
-            counts[x as usize % 600] = 1;
+            let mut counts = [0u64; BINS];
+            counts[x as usize % BINS] = 1;
             counts
         }),
-        [2; 600],
+        [2; BINS],
         op!(|mut a, b| {
-            for at in 0..600 {
+            for at in 0..BINS {
                 a[at] += b[at];
             }
             a
         }),
     )?;
-    let mut expected = [2; 600];
-    host.iter().for_each(|&x| expected[x as usize % 600] += 1);
+    let mut expected = [2; BINS];
+    host.iter().for_each(|&x| expected[x as usize % BINS] += 1);
     assert_eq!(histogram, expected);
     Ok(())
 }
