@@ -121,8 +121,9 @@ fn reduce_tiles<T: Element>(
         load_tile_unaligned(item, tile, start, stop, |index: usize| ((index == start) as u32, read(index)));
     for segment in (first + 1 + lane..open + 1).step_by(lanes) {
         let (from, to) = share.part(segment, &offset);
+        // Offsets that are out of order may bring several items to one element, so each only sets the same flag.
         if from < to {
-            tile[from] = (1, op(init, tile[from].1));
+            tile[from].0 = 1;
         }
     }
     item.barrier();
@@ -131,7 +132,10 @@ fn reduce_tiles<T: Element>(
     scan_tile(item, tile, count, ((1, init), before), &joined);
     for segment in (first + lane..open + 1).step_by(lanes) {
         let (from, to) = share.part(segment, &offset);
-        let total = if from < to { tile[to - 1].1 } else { init };
+        let mut total = if from < to { tile[to - 1].1 } else { init };
+        if from < to && segment > first {
+            total = op(init, total);
+        }
         if segment < open {
             output[segment] = total;
         } else {
