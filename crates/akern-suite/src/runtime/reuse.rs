@@ -16,7 +16,7 @@ fn stir(item: Item, to: &mut [u32], from: &[u32], rounds: usize) {
 fn work_in_flight_keeps_its_memory_from_the_next_owner(device: &Device) -> Result<()> {
     // A size of its own, so that no other case takes the memory in between.
     const LEN: usize = 2700;
-    let rounds = if crate::support::is_check(device) { 2 } else { 500 };
+    let rounds = if crate::support::is_interpreted(device) { 2 } else { 500 };
     let (busy, eager) = (device.new_queue()?, device.new_queue()?);
     for seed in 0..6 {
         let [first, second] = [seed, seed + 10].map(|seed| seeded(seed, LEN, |bits| bits as u32));

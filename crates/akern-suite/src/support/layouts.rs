@@ -1,7 +1,6 @@
 //! Ways to cut an input: into tiles, lines and segments.
 
-use super::sizes::is_interpreted;
-use super::{Random, is_check, large, lengths_around};
+use super::{Random, is_interpreted, large, lengths_around};
 use akern::{AsView, Device, Nd, Options, Result};
 
 /// Options, each with a length that lies around the borders of its tiles and of the CPU's blocks. `tile` is the tile
@@ -13,7 +12,7 @@ pub fn tilings(device: &Device, tile: usize) -> Vec<(Options<'static>, usize)> {
         lengths.extend(super::around(&[1024, 2048, 4096, 1 << 14, 1 << 15, 1 << 16]));
     }
     let mut all: Vec<_> = lengths.into_iter().map(|len| (Options::new(), len)).collect();
-    if is_check(device) {
+    if is_interpreted(device) {
         let small = [(1, 15), (1, 16), (1, 7_711), (3, 44), (3, 46), (33, 1_000), (100, 3_001)];
         all.extend(small.map(|(group, len)| (Options::new().group_size(group), len)));
     }
@@ -23,7 +22,7 @@ pub fn tilings(device: &Device, tile: usize) -> Vec<(Options<'static>, usize)> {
 /// Empty ones, and lines that are short and long, few and many.
 pub fn shapes(device: &Device) -> Vec<[usize; 3]> {
     let mut shapes = vec![[0, 3, 2], [1, 1, 1], [3, 4, 5], [2, 37, 33], [131, 1, 35], [1, 2, 2_001]];
-    if !is_check(device) {
+    if !is_interpreted(device) {
         shapes.extend([[70_001, 1, 3], [2, 301, 1_030]]);
     }
     shapes
@@ -52,7 +51,7 @@ pub fn lines_of(shape: [usize; 3], axes: &[usize]) -> Vec<Vec<usize>> {
 
 /// Offsets of segments: none, empty ones, one long one, ones that end at borders, and seeded ones of all sizes.
 pub fn offset_lists(device: &Device) -> Vec<Vec<usize>> {
-    let len = if is_check(device) { 2_500 } else { large(device) };
+    let len = if is_interpreted(device) { 2_500 } else { large(device) };
     let mut lists = vec![vec![0], vec![0, 0, 0], vec![0, 1], vec![0, len], vec![0, 0, 1, len - 1, len, len]];
     let borders = [0, 31, 32, 32, 768, 1536, 2048, 1 << 14, 1 << 14, (1 << 15) + 1, 1 << 16];
     lists.push(borders.into_iter().filter(|&border| border < len).chain([len]).collect());

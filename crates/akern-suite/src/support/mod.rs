@@ -10,7 +10,7 @@ pub use faults::{error_of, fault_of, line_of};
 pub use layouts::{arrangements, lines_of, offset_lists, shapes, tilings};
 pub use random::{Random, seeded};
 pub use samples::{Affine, Padded, affine_maps, compose, composition, padded};
-pub use sizes::{LENGTHS, around, is_check, large, lengths_around, needs_no_compiler};
+pub use sizes::{LENGTHS, around, is_check, is_interpreted, large, lengths_around, needs_no_compiler};
 
 use std::fmt::{Debug, Display};
 

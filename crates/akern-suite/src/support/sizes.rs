@@ -16,12 +16,13 @@ pub fn lengths_around(borders: &[usize]) -> Vec<usize> {
     [vec![0, 1, 2], around(borders)].concat()
 }
 
-/// Whether `device` is the interpreter, which compiles nothing but is slow on long arrays.
+/// Whether `device` is our interpreter, which compiles nothing.
 pub fn is_check(device: &Device) -> bool {
     device.name().starts_with("check")
 }
 
-pub(super) fn is_interpreted(device: &Device) -> bool {
+/// Whether `device` is `check` or Oclgrind, which are slow on long arrays.
+pub fn is_interpreted(device: &Device) -> bool {
     is_check(device) || device.description().contains("Oclgrind")
 }
 

@@ -3,7 +3,7 @@
 //! They are files of another package, and so cannot be in this one's library.
 
 use akern::{Device, Result};
-use akern_suite::support::{is_check, needs_no_compiler};
+use akern_suite::support::{is_interpreted, needs_no_compiler};
 use akern_suite::{Case, full, needs_f64};
 
 macro_rules! examples {
@@ -35,7 +35,7 @@ examples! {
 fn run_dynamics(device: &Device) -> Result<()> {
     needs_f64(device);
     needs_no_compiler(device);
-    let (start, steps) = match (full(), device.is_host(), is_check(device)) {
+    let (start, steps) = match (full(), device.is_host(), is_interpreted(device)) {
         (true, true, _) => (dynamics::lattice(13, 1.1), 1000),
         (true, _, false) => (dynamics::lattice(6, 2.3), 1000),
         _ => (dynamics::lattice(6, 2.3), 30),

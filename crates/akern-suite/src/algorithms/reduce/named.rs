@@ -1,6 +1,6 @@
 //! Sums, products, counts and extremes.
 
-use crate::support::{Random, error_of, is_check, large, needs_no_compiler, seeded, tilings};
+use crate::support::{Random, error_of, is_interpreted, large, needs_no_compiler, seeded, tilings};
 use crate::{needs, needs_full};
 use akern::{
     Device, Element, Error, Key, Result, arg_max, arg_min, count, count_into, max, min, min_max, op, product,
@@ -59,7 +59,7 @@ fn elements_are_counted(device: &Device) -> Result<()> {
 
 fn a_sum_passes_one_binding(device: &Device) -> Result<()> {
     needs_full();
-    needs(!is_check(device), "it would take the interpreter minutes");
+    needs(!is_interpreted(device), "it would take the interpreter minutes");
     assert_eq!(sum(&device.upload(&vec![1u32; 160_000_000])?)?, 160_000_000);
     Ok(())
 }
@@ -143,7 +143,7 @@ fn assert_extremes<K: Key + Ord + Debug>(device: &Device, host: &[K]) -> Result<
 
 fn extremes_of_any_key_are_found(device: &Device) -> Result<()> {
     needs_no_compiler(device);
-    let len = if is_check(device) { 2000 } else { large(device) };
+    let len = if is_interpreted(device) { 2000 } else { large(device) };
     assert_extremes::<i64>(device, &[])?;
     assert_extremes(device, &seeded(5, len, |bits| (bits as i64) >> 56 << 30))?;
     assert_extremes(device, &(0..len as i64).map(|index| index / 3).collect::<Vec<_>>())?;

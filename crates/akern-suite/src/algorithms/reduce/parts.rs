@@ -1,7 +1,7 @@
 //! Reductions along axes and of segments.
 
 use crate::support::{
-    affine_maps, arrangements, assert_same, compose, composition, error_of, fault_of, is_check, large,
+    affine_maps, arrangements, assert_same, compose, composition, error_of, fault_of, is_interpreted, large,
     lines_of, needs_no_compiler, offset_lists, seeded, shapes,
 };
 use akern::{
@@ -101,7 +101,7 @@ fn a_segments_operator_sees_only_neighbours(device: &Device) -> Result<()> {
 
 fn segments_and_their_offsets_may_be_lazy(device: &Device) -> Result<()> {
     needs_no_compiler(device);
-    let count = if is_check(device) { 50 } else { 5 * large(device).isqrt() };
+    let count = if is_interpreted(device) { 50 } else { 5 * large(device).isqrt() };
     let (mut sums, offsets) = (device.zeros(count)?, lazy(0..count + 1).map(op!(|s| s * s)));
     segmented_reduce_into(&mut sums, 0..count * count, offsets, 1, op!(|a, b| a + b))?;
     let expected: Vec<_> = (0..count).map(|s| (s * s..(s + 1) * (s + 1)).sum::<usize>() + 1).collect();

@@ -1,8 +1,8 @@
 //! `reduce` with the user's own operators.
 
 use crate::support::{
-    Padded, affine_maps, compose, composition, error_of, is_check, large, needs_no_compiler, padded, seeded,
-    tilings,
+    Padded, affine_maps, compose, composition, error_of, is_interpreted, large, needs_no_compiler, padded,
+    seeded, tilings,
 };
 use akern::{Device, Error, Options, Result, lazy, map_reduce, op, reduce, reduce_into};
 
@@ -93,7 +93,7 @@ fn large_elements_are_reduced(device: &Device) -> Result<()> {
     super::needs_room_for_large_elements(device);
     // Near the most that AMD's private memory allows.
     const BINS: usize = 300;
-    let host = seeded(7, if is_check(device) { 20 } else { 150 }, |bits| bits as u16);
+    let host = seeded(7, if is_interpreted(device) { 20 } else { 150 }, |bits| bits as u16);
     let histogram = map_reduce(
         &device.upload(&host)?,
         op!(|x| {

@@ -1,7 +1,7 @@
 //! Cumulative sums and products.
 
 use super::{running, with};
-use crate::support::{assert_same, is_check, large, needs_no_compiler, seeded, tilings};
+use crate::support::{assert_same, is_interpreted, large, needs_no_compiler, seeded, tilings};
 use crate::{full, needs};
 use akern::{
     Device, Integer, Number, Options, Result, cumulative_product, cumulative_product_in_place,
@@ -27,7 +27,7 @@ fn integer_sums_wrap(device: &Device) -> Result<()> {
 }
 
 fn sums_of_small_floats_are_exact(device: &Device) -> Result<()> {
-    let cuts = if is_check(device) { few_lengths(device) } else { tilings(device, 3840) };
+    let cuts = if is_interpreted(device) { few_lengths(device) } else { tilings(device, 3840) };
     assert_sums(device, cuts, |bits| (bits % 16) as f32 * 2.0 - 15.0, |a, b| a + b)?;
     assert!(
         cumulative_sum(&device.upload(&[-0.0f32; 40])?)?.download()?.iter().all(|sum| sum.is_sign_negative())
@@ -36,7 +36,7 @@ fn sums_of_small_floats_are_exact(device: &Device) -> Result<()> {
 }
 
 fn few_lengths(device: &Device) -> Vec<(Options<'static>, usize)> {
-    let long = if is_check(device) { 4000 } else { large(device) };
+    let long = if is_interpreted(device) { 4000 } else { large(device) };
     [25, 26, long, long].map(|len| (Options::new(), len)).into()
 }
 
@@ -67,7 +67,7 @@ fn carries_pass_between_tiles(device: &Device) -> Result<()> {
 
 /// On `check`, small groups make many tiles, of which the adverse schedule starves some.
 fn groups_that_race_give_the_serial_result(device: &Device) -> Result<()> {
-    let (options, len, runs) = match (is_check(device), full()) {
+    let (options, len, runs) = match (is_interpreted(device), full()) {
         (true, _) => (Options::new().group_size(4), 6000, 4),
         (false, false) => (Options::new(), 1_000_000, 3),
         (false, true) => (Options::new(), 1_000_000, 100),
@@ -82,7 +82,7 @@ fn groups_that_race_give_the_serial_result(device: &Device) -> Result<()> {
 
 fn a_float_scan_is_accurate_and_the_same_on_every_run(device: &Device) -> Result<()> {
     let (len, runs) =
-        if is_check(device) { (large(device), 2) } else { (250_000, if full() { 100 } else { 3 }) };
+        if is_interpreted(device) { (large(device), 2) } else { (250_000, if full() { 100 } else { 3 }) };
     let tenths = device.upload(&vec![0.1f32; len])?;
     let first = cumulative_sum(&tenths)?.download()?;
     for (count, &sum) in (1..).zip(&first) {

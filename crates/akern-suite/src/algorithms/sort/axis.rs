@@ -2,7 +2,7 @@
 
 use super::samples::{METHODS, directed, keys, permuted, stable_order};
 use super::values::{by_tag, tags};
-use crate::support::{assert_same, is_check, needs_no_compiler, padded};
+use crate::support::{assert_same, is_interpreted, needs_no_compiler, padded};
 use akern::{Device, Error, Nd, Options, Result, SortMethod, lazy, op};
 
 /// For each element of a row-major array, where its line's sorted element was: along the line, and in the array.
@@ -39,7 +39,7 @@ fn each_axis_sorts(device: &Device) -> Result<()> {
 
 /// A tile has 2,816 of these elements. The longest rows get all of the CPU's threads.
 fn rows_of_any_length_sort(device: &Device) -> Result<()> {
-    let longest = if is_check(device) { 8200 } else { 40_000 };
+    let longest = if is_interpreted(device) { 8200 } else { 40_000 };
     for (count, len) in
         [(3000, 1), (3001, 2), (600, 11), (500, 12), (5, 1408), (4, 1409), (3, 2816), (2, 2817)]
     {

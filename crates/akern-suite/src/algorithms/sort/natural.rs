@@ -2,7 +2,7 @@
 
 use super::samples::{METHODS, SHAPES, Sample, directed, keys, permuted, stable_order};
 use crate::full;
-use crate::support::{assert_same, is_check, large, lengths_around, needs_no_compiler};
+use crate::support::{assert_same, is_interpreted, large, lengths_around, needs_no_compiler};
 use akern::{Device, DeviceKind, Options, Result, SortMethod, f16, lazy, op};
 use std::any::type_name;
 
@@ -25,7 +25,7 @@ fn assert_sorts<K: Sample>(device: &Device, options: Options, shape: usize, len:
 
 /// The interpreter gets small groups, so that short arrays have several tiles.
 fn sorts<K: Sample>(device: &Device, methods: &[SortMethod]) -> Result<()> {
-    let is_brief = is_check(device) && !full();
+    let is_brief = is_interpreted(device) && !full();
     // Hundreds of longer sorts would take a software driver an hour.
     let longest = if device.capabilities().kind() == DeviceKind::Software { 50_001 } else { usize::MAX };
     for &method in if device.is_host() { &methods[..1] } else { methods } {

@@ -2,7 +2,7 @@
 
 use super::samples::{directed, keys, stable_order};
 use super::values::{by_tag, tags};
-use crate::support::{assert_same, is_check, large, needs_no_compiler, padded};
+use crate::support::{assert_same, is_interpreted, large, needs_no_compiler, padded};
 use akern::{Device, Error, Options, Result, lazy, op};
 
 fn both_forms(descending: bool) -> [Options<'static>; 2] {
@@ -11,7 +11,7 @@ fn both_forms(descending: bool) -> [Options<'static>; 2] {
 
 fn the_permutation_is_stable(device: &Device) -> Result<()> {
     needs_no_compiler(device);
-    let longest = if is_check(device) { 3700 } else { large(device) };
+    let longest = if is_interpreted(device) { 3700 } else { large(device) };
     for (len, shape, descending) in
         [(0, 0, false), (1, 0, true), (200, 0, false), (1793, 1, true), (longest, 5, false)]
     {

@@ -3,7 +3,7 @@
 use super::samples::{METHODS, SHAPES, directed, keys, permuted, stable_order};
 use crate::full;
 use crate::support::{
-    Padded, assert_same, is_check, large, lengths_around, needs_no_compiler, padded, seeded,
+    Padded, assert_same, is_interpreted, large, lengths_around, needs_no_compiler, padded, seeded,
 };
 use akern::{Device, Error, Op, Result, op};
 use std::cmp::Ordering;
@@ -18,13 +18,14 @@ pub fn tags(elements: &[Padded]) -> Vec<i32> {
 }
 
 fn values_follow_their_keys(device: &Device) -> Result<()> {
-    let (len, shapes) = if is_check(device) && !full() { (1100, 2) } else { (large(device), SHAPES.len()) };
+    let (len, shapes) =
+        if is_interpreted(device) && !full() { (1100, 2) } else { (large(device), SHAPES.len()) };
     for method in METHODS {
         for (shape, descending) in (0..shapes).zip([false, true].into_iter().cycle()) {
             let (input, numbers) = (keys::<i32>(shape, len), seeded(1, len, |bits| bits as u32));
             let (mut sorted, mut values) = (device.upload(&input)?, device.upload(&numbers)?);
             let options = directed(descending).sort_method(method);
-            if is_check(device) { options.group_size(40) } else { options }
+            if is_interpreted(device) { options.group_size(40) } else { options }
                 .sort_pairs(&mut sorted, &mut values)?;
             let (order, context) =
                 (stable_order(&input, descending), format!("{method:?}, {}", SHAPES[shape].0));
@@ -37,7 +38,7 @@ fn values_follow_their_keys(device: &Device) -> Result<()> {
 
 fn structs_sort_stably_by_key(device: &Device) -> Result<()> {
     needs_no_compiler(device);
-    let longest = if is_check(device) { 3000 } else { large(device) };
+    let longest = if is_interpreted(device) { 3000 } else { large(device) };
     for (len, descending) in [(0, false), (1, true), (21, false), (300, true), (longest, false)] {
         let (input, weights) = (padded(2, len), keys::<i32>(1, 256));
         let (table, mut array) = (device.upload(&weights)?, device.upload(&input)?);
