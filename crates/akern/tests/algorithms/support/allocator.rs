@@ -2,9 +2,12 @@
 //!
 //! Each measurement has a pool of its own, and counts on that pool's threads alone, so tests beside it do not disturb
 //! it. The call runs on one of those threads, where `rayon::join` queues jobs without allocating, and so every
-//! allocation is counted and none is excused. From outside a pool, rayon's own queue takes a block for every 63 jobs.
+//! allocation is counted. From outside a pool, rayon's own queue takes a block for every 63 jobs.
+//!
+//! Only the garbage collector of rayon's queues is excused: all pools share it, and an idle thread clears up after any.
 
 use akern::{Options, Result, Scratch};
+use rayon::ThreadPoolBuilder;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -44,11 +47,13 @@ pub fn with_refusal<R: Send>(number: usize, call: impl FnOnce() -> R + Send) -> 
 }
 
 fn on_a_pool<R: Send>(tally: Tally, call: impl FnOnce(&Tally) -> R + Send) -> R {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(THREADS).build().unwrap();
+    // To ask the collector after a thread's end would allocate.
+    let pool = ThreadPoolBuilder::new().num_threads(THREADS).exit_handler(|_| TALLY.set(None));
+    let pool = pool.build().unwrap();
     let tally: &'static Tally = Box::leak(Box::new(tally));
     pool.broadcast(|_| {
-        // A thread's first attempt to steal registers it with the queues' garbage collector.
-        rayon::yield_now();
+        // Registers the thread with the collector.
+        drop(crossbeam_epoch::pin());
         TALLY.set(Some(tally));
     });
     pool.install(|| call(tally))
@@ -84,16 +89,19 @@ thread_local! {
     static TALLY: Cell<Option<&'static Tally>> = const { Cell::new(None) };
 }
 
+fn current_tally() -> Option<&'static Tally> {
+    TALLY.get().filter(|_| !crossbeam_epoch::is_pinned())
+}
+
 fn note(allocations: usize, change: isize) {
-    if let Some(tally) = TALLY.get() {
+    if let Some(tally) = current_tally() {
         tally.count.fetch_add(allocations, Relaxed);
         tally.peak.fetch_max(tally.held.fetch_add(change, Relaxed) + change, Relaxed);
     }
 }
 
 fn refuses(layout: Layout) -> bool {
-    TALLY
-        .get()
+    current_tally()
         .is_some_and(|tally| layout.size() >= LARGE && tally.large.fetch_add(1, Relaxed) + 1 == tally.refused)
 }
 
@@ -139,5 +147,19 @@ fn it_sees_every_thread_of_its_pool_and_no_other() -> Result<()> {
     assert_eq!(twice, Allocated { count: 2, peak_bytes: BYTES });
     let (_, stranger) = allocated(|| Ok(std::thread::spawn(take).join().is_ok()))?;
     assert!(stranger.peak_bytes < BYTES);
+    Ok(())
+}
+
+#[test]
+fn it_does_not_count_the_clearing_up_after_other_pools() -> Result<()> {
+    for _ in 0..20 {
+        let pool = ThreadPoolBuilder::new().num_threads(16);
+        pool.build_scoped(|thread| thread.run(), |pool| pool.broadcast(|_| rayon::yield_now())).unwrap();
+        let (_, used) = allocated(|| {
+            (0..2000).for_each(|_| _ = rayon::yield_now());
+            Ok(std::hint::black_box(Vec::<u8>::with_capacity(100)))
+        })?;
+        assert_eq!(used, Allocated { count: 1, peak_bytes: 100 });
+    }
     Ok(())
 }
