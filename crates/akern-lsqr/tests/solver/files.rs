@@ -11,6 +11,8 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+/// A stored file of each version.
+const CHECKPOINTS: [&str; 2] = ["checkpoint.v1", "checkpoint.v2"];
 const SHAPE: [usize; 2] = [14, 6];
 
 /// A file that the first version of its format wrote. It must open for ever, so never write it again.
@@ -63,7 +65,7 @@ fn stored_files_still_open() {
 
     let x = dense::least_squares(SHAPE[1], &random_entries(1, SHAPE, 50), &vector(2, SHAPE[0]), 0.25);
     let errors = solve(&Device::cpu(), Options::new()).unwrap().rough_standard_errors.download().unwrap();
-    for name in ["checkpoint.v1", "checkpoint.v2"] {
+    for name in CHECKPOINTS {
         let folder = tempfile::tempdir().unwrap();
         let (path, mut first) = (folder.path().join("checkpoint"), None);
         fs::copy(stored(name), &path).unwrap();
@@ -81,9 +83,9 @@ fn stored_files_still_open() {
 #[test]
 fn any_damage_gives_an_error_with_its_offset() {
     check_damage(&stored("system.v1"), |path| System::read(&Ranks::single(), path).map(drop));
-    check_damage(&stored("checkpoint.v1"), |path| {
-        solve(&Device::cpu(), Options::new().checkpoint(path)).map(drop)
-    });
+    for name in CHECKPOINTS {
+        check_damage(&stored(name), |path| solve(&Device::cpu(), Options::new().checkpoint(path)).map(drop));
+    }
 }
 
 #[test]
@@ -207,7 +209,7 @@ fn hostile_numbers_under_right_checksums_cause_no_panic_and_no_fault() {
             .solve(&Matrix::new(&ranks, &cpu, &system)?, &system.arrays().b)
             .map(drop)
     });
-    fuzz(&stored("checkpoint.v1"), |path| {
-        solve(&cpu, Options::new().checkpoint(path).max_iterations(4)).map(drop)
-    });
+    for name in CHECKPOINTS {
+        fuzz(&stored(name), |path| solve(&cpu, Options::new().checkpoint(path).max_iterations(4)).map(drop));
+    }
 }
