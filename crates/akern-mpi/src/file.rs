@@ -105,6 +105,7 @@ impl Pending {
 
 /// The file that [`write_file`] replaces for `path`. Unlike `canonicalize`, this works for a link to a file that does not
 /// exist yet, and leaves links to folders as they are.
+#[doc(hidden)]
 pub fn follow_links(path: impl AsRef<Path>) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let mut path = path.as_ref().to_path_buf();

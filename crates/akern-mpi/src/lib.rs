@@ -11,7 +11,9 @@ mod splitters;
 mod transport;
 
 pub use error::{Error, Result};
-pub use file::{follow_links, write_file};
+#[doc(hidden)]
+pub use file::follow_links;
+pub use file::write_file;
 /// The `mpi` crate, in the version whose communicators [`Ranks::new`] takes.
 #[cfg(feature = "mpi")]
 pub use mpi;
