@@ -135,6 +135,20 @@ fn wrong_lengths_are_errors(device: &Device) -> Result<()> {
     Ok(())
 }
 
+fn an_exclusive_scan_without_an_init_is_an_error(device: &Device) -> Result<()> {
+    let (keys, values) = (device.upload(&[1u32, 1])?, device.upload(&affine_maps(1, 2))?);
+    let (options, mut output) = (Options::new().exclusive(), values.try_clone()?);
+    for error in [
+        error_of(device, options.scan_by_key(&keys, &values, composition())),
+        error_of(device, options.scan_by_key_into(&mut output, &keys, &values, composition())),
+        error_of(device, options.scan_by_key_in_place(&mut output, &keys, composition())),
+    ] {
+        assert!(error.to_string().contains("`exclusive_scan_by_key`"), "{error}");
+    }
+    assert_same(&output.download()?, &values.download()?, "untouched");
+    Ok(())
+}
+
 cases![
     each_run_is_reduced_in_order,
     each_run_is_scanned_from_its_start,
@@ -142,4 +156,5 @@ cases![
     the_op_sees_only_neighbours_of_one_run,
     lazy_tuple_keys_and_wide_values,
     wrong_lengths_are_errors,
+    an_exclusive_scan_without_an_init_is_an_error,
 ];

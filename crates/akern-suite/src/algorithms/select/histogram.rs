@@ -107,6 +107,10 @@ fn bins_that_make_no_sense_are_errors(device: &Device) -> Result<()> {
     let edges = device.upload(&[1u32])?;
     let error = error_of(device, ak::histogram_edges(&edges, &edges.view(..0)?));
     assert!(matches!(error, Error::LengthMismatch { expected: 1, found: 0, .. }), "{error}");
+    for falling in [vec![9, 2], vec![3, 1, 2, 7], (0..700).chain([698]).collect()] {
+        let error = error_of(device, ak::histogram_edges(&edges, &device.upload(&falling)?));
+        assert!(error.to_string().contains("must ascend"), "{error}");
+    }
     Ok(())
 }
 

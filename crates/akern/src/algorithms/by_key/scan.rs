@@ -12,7 +12,7 @@ use crate::{Array, AsView, AsViewMut, Device, Element, Error, Key, Op, Result, V
 ///
 /// # Errors
 ///
-/// As there.
+/// As there, or [`Options::exclusive`](crate::Options::exclusive), for which there is [`exclusive_scan_by_key`].
 ///
 /// # Examples
 ///
@@ -28,7 +28,7 @@ pub fn scan_by_key<V: Element>(
     values: impl Input<Item = V>,
     op: impl Op<(V, V), V>,
 ) -> Result<Array<V>> {
-    Runs { keys: keys.__source()?, values: values.__source()?, op }.scan(work, None)
+    Runs { keys: keys.__source()?, values: values.__source()?, op }.scan(work, no_init(work)?)
 }
 
 /// As [`scan_by_key`], into an `output` of the inputs' length.
@@ -43,11 +43,8 @@ pub fn scan_by_key_into<V: Element>(
     values: impl Input<Item = V>,
     op: impl Op<(V, V), V>,
 ) -> Result<()> {
-    Runs { keys: keys.__source()?, values: values.__source()?, op }.scan_into(
-        work,
-        output.as_view_mut(),
-        None,
-    )
+    let runs = Runs { keys: keys.__source()?, values: values.__source()?, op };
+    runs.scan_into(work, output.as_view_mut(), no_init(work)?)
 }
 
 /// As [`scan_by_key`], over `values` themselves.
@@ -61,7 +58,7 @@ pub fn scan_by_key_in_place<V: Element>(
     keys: impl Input<Item: Key>,
     op: impl Op<(V, V), V>,
 ) -> Result<()> {
-    in_place(work, values.as_view_mut(), keys.__source()?, None, op)
+    in_place(work, values.as_view_mut(), keys.__source()?, no_init(work)?, op)
 }
 
 /// For each index, `init` and then the `values` of its run before its own. Otherwise as [`scan_by_key`].
@@ -111,6 +108,15 @@ pub fn exclusive_scan_by_key_in_place<V: Element>(
     op: impl Op<(V, V), V>,
 ) -> Result<()> {
     in_place(work, values.as_view_mut(), keys.__source()?, Some(init), op)
+}
+
+/// The `init` of an inclusive scan. Without one, it cannot be made exclusive.
+fn no_init<V>(work: &Work) -> Result<Option<V>> {
+    if work.options.exclusive {
+        let advice = "an exclusive scan by key needs an `init`: call `exclusive_scan_by_key`";
+        return Err(Error::InvalidArgument(advice.into()));
+    }
+    Ok(None)
 }
 
 fn in_place<V: Element>(

@@ -5,6 +5,7 @@ mod even;
 mod gpu;
 
 use super::bounds::partition_point;
+use super::for_each::visit;
 use super::input::Mapped;
 use super::{Input, Source, Work, algorithm, locate};
 use crate::{Array, AsViewMut, Element, Error, Key, Number, Op, Result, ViewMut, op};
@@ -59,7 +60,7 @@ pub fn histogram_into<T: Number>(
 ///
 /// # Errors
 ///
-/// No edges, arrays on two devices, too little memory, or a fault in an op.
+/// No edges, arrays on two devices, too little memory, or a fault in an op. An edge below the one before it is a fault too.
 ///
 /// # Examples
 ///
@@ -134,7 +135,12 @@ fn count_between<K: Key>(
     Error::check_length("the edges", counts.len() + 1, len)?;
     // Below the first edge this wraps, and so is no bin.
     let bin = op!(|key: K| partition_point(len, |at: usize| edge.call(at).key_order(key).is_le()) - 1);
-    count(work, counts, Mapped::new(inputs.0, bin))
+    count(work, counts, Mapped::new(inputs.0, bin))?;
+    // Last, since nothing may be read before `count` has taken its temporaries.
+    let check = op!(|at: usize| {
+        assert!(edge.call(at - 1).key_order(edge.call(at)).is_le(), "the edges of a histogram must ascend");
+    });
+    visit(work, (1..len).__source()?, check)
 }
 
 /// Begins the call, and sets each of `counts` to how often its index is among `numbers`.
