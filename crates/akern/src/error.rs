@@ -13,7 +13,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// Two lengths that must be equal are not.
-    #[error("{what} has length {found}, but length {expected} is needed")]
+    #[error("the length of {what} is {found}, but must be {expected}")]
     LengthMismatch {
         /// The argument at fault.
         what: &'static str,

@@ -66,5 +66,5 @@ pub fn check_operator(operator: &dyn Operator, entries: &Entries, name: &str) {
     assert_close(&sum.download().unwrap(), &add_product(entries, y.clone(), &x), 1e-14, &name);
     assert_close(&transposed_sum.download().unwrap(), &add_transposed_product(entries, x, &y), 1e-13, &name);
     let error = operator.add_product(&mut sum, &upload(&vec![0.0; columns + 1])).unwrap_err();
-    assert!(error.to_string().contains("the vector of the columns has length"), "{error}");
+    assert!(error.to_string().contains("the length of the vector of the columns"), "{error}");
 }

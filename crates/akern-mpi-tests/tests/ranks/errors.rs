@@ -55,7 +55,7 @@ fn bad_arguments(world: &World) {
     assert!(error.to_string().contains("every rank has a weight of zero"), "{error}");
 
     let mut values = world.device.zeros::<u32>(100 - usize::from(world.is_last())).unwrap();
-    check_failure(world, akern_mpi::sort_pairs(&world.ranks, &mut data, &mut values), "length 99");
+    check_failure(world, akern_mpi::sort_pairs(&world.ranks, &mut data, &mut values), "the values is 99");
     check_failure(
         world,
         world.ranks.agree(world.ranks.device(if world.is_last() { "abacus" } else { "cpu" })),

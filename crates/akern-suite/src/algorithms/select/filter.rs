@@ -112,7 +112,7 @@ fn a_short_output_is_an_error_and_the_count_says_what_it_needs(device: &Device) 
     let input = device.upload(&(0..3000).collect::<Vec<u32>>())?;
     let (mut room, mut count) = (device.upload(&[7; 40])?, device.zeros(1)?);
     let error = error_of(device, ak::filter_into(&mut room.view_mut(..29)?, &mut count, &input, below(10)));
-    let complaint = if device.is_host() { "length 29, but length 30" } else { "too short" };
+    let complaint = if device.is_host() { "is 29, but must be 30" } else { "too short" };
     assert!(error.to_string().contains(complaint), "{error}");
     assert_eq!((count.download()?, &room.download()?[29..]), (vec![30], &[7; 11][..]));
     ak::filter_into(&mut room.view_mut(..30)?, &mut count, &input, below(10))?;
