@@ -83,6 +83,10 @@ mod manual {
     struct Guide;
     #[doc = include_str!("../docs/kernels.md")]
     struct Kernels;
+    #[doc = include_str!("../docs/devices.md")]
+    struct Devices;
+    #[doc = include_str!("../docs/check.md")]
+    struct Check;
     #[doc = include_str!("../docs/algorithms/README.md")]
     struct Algorithms;
     #[doc = include_str!("../docs/algorithms/elementwise.md")]

@@ -79,7 +79,7 @@ impl<'s> Options<'s> {
     }
 
     /// The bytes of temporary memory that an algorithm needs. `call` calls it once, on the options that it is given,
-    /// and the algorithm stops before it reads or writes an element.
+    /// and the algorithm stops before it reads or writes an element. For several algorithms, ask for each in turn.
     ///
     /// # Errors
     ///
