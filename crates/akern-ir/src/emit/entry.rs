@@ -146,7 +146,7 @@ impl Writer<'_> {
         walk::each(&self.kernel.body, &mut |statement| {
             walk::place(&statement.operation).into_iter().for_each(|place| used[place.memory.0] = true);
         });
-        let mut local_bytes = 0;
+        let (mut local_bytes, volatile) = (0, if self.has_volatile_variables { "volatile " } else { "" });
         for (index, memory) in self.kernel.memories.iter().enumerate() {
             let (name, size) = (self.memories[index].clone(), memory.ty.size());
             if !used[index] || size == 0 {
@@ -154,8 +154,10 @@ impl Writer<'_> {
             }
             let ty = self.type_name(&memory.ty);
             let line = match &memory.space {
-                Space::Private if memory.ty == Type::Scalar(Scalar::Bool) => format!("bool {name} = false;"),
-                Space::Private if memory.ty.as_scalar().is_some() => format!("{ty} {name} = 0;"),
+                Space::Private if memory.ty == Type::Scalar(Scalar::Bool) => {
+                    format!("{volatile}bool {name} = false;")
+                }
+                Space::Private if memory.ty.as_scalar().is_some() => format!("{volatile}{ty} {name} = 0;"),
                 Space::Private => format!("{ty} {name};"),
                 Space::Local(len) => {
                     // A narrow atomic touches the whole word around it.

@@ -25,20 +25,23 @@ pub use options::{
     CUDA_HIP_FEATURES, OpenClSubgroups, SubgroupExtensions, hiprtc_options, nvrtc_options, opencl_options,
 };
 
-use crate::passes::{self, walk};
+use crate::passes::{self, one_barrier, walk};
 use crate::{BinaryOp, Builtin, Error, Expression, Features, Kernel, Operation, Space};
 
 /// Lowers a valid kernel for a device with these features, and writes it in a dialect.
 pub fn c_source(kernel: &Kernel, dialect: Dialect, features: &Features) -> Result<Source, Error> {
     require_distinct_parameters(kernel)?;
     let mut lowered = passes::lower(kernel.clone(), features)?;
-    if dialect == Dialect::OpenCl {
-        passes::rejoin::after_branches(&mut lowered.body);
+    let is_flattened = !features.conditional_barriers && one_barrier::has_conditional_barrier(&lowered);
+    if is_flattened {
+        lowered = one_barrier::flatten(lowered);
     }
     let is_exchange = |operation: &Operation| matches!(operation, Operation::Let(_, Expression::Subgroup(_)));
     let can_hang = dialect == Dialect::Cuda && walk::any(&lowered.body, &is_exchange);
     let first_split = can_hang.then(|| passes::first_split_of_subgroup(kernel, &lowered)).flatten();
-    Ok(writer::Writer::new(&lowered, dialect, features).program(prints(kernel), first_split))
+    let mut writer = writer::Writer::new(&lowered, dialect, features);
+    writer.has_volatile_variables = is_flattened;
+    Ok(writer.program(prints(kernel), first_split))
 }
 
 /// The operator that C and WGSL share. Neither has one for the high half of a product.

@@ -3,7 +3,7 @@
 use crate::Features;
 
 /// What every device of CUDA's and HIP's has. So their source is the same for every architecture.
-pub const CUDA_HIP_FEATURES: Features = Features { f64: true, atomic64: true, subgroups: true };
+pub const CUDA_HIP_FEATURES: Features = Features::ALL;
 
 /// NVRTC's options for an architecture like `sm_90`, or like `compute_90` for PTX.
 pub fn nvrtc_options(architecture: &str) -> Vec<String> {

@@ -4,7 +4,7 @@ use super::names::{Names, comment};
 use super::*;
 use crate::*;
 
-const FULL: Features = Features { f64: true, atomic64: true, subgroups: true };
+const FULL: Features = Features::ALL;
 
 fn source(b: Builder, dialect: Dialect) -> Source {
     let kernel = b.finish();

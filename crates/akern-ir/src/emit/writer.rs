@@ -45,6 +45,9 @@ pub(super) struct Writer<'a> {
     pub dialect: Dialect,
     pub table: &'static Table,
     pub features: &'a Features,
+    /// Keeps variables in memory. Else PoCL saves and restores every one of a flattened kernel at each barrier, which
+    /// has taken three times as long to compile and thirty times as long to run.
+    pub has_volatile_variables: bool,
     pub names: Names,
     pub types: Types,
     /// The helper functions, each after those that it calls, and their names.
@@ -87,6 +90,7 @@ impl<'a> Writer<'a> {
             dialect,
             table: dialect.table(),
             features,
+            has_volatile_variables: false,
             names: Names::default(),
             types: Types::default(),
             helpers: String::new(),

@@ -177,4 +177,11 @@ pub struct Features {
     pub atomic64: bool,
     /// Native subgroup operations. Without them, each item is a subgroup of one.
     pub subgroups: bool,
+    /// Barriers in branches and loops. Without them, such a kernel becomes one loop around one barrier.
+    pub conditional_barriers: bool,
+}
+
+impl Features {
+    /// A device that lacks nothing.
+    pub const ALL: Self = Self { f64: true, atomic64: true, subgroups: true, conditional_barriers: true };
 }

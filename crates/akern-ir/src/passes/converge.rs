@@ -30,29 +30,8 @@ pub(super) fn barriers(kernel: Kernel, failed: Option<Place>) -> Kernel {
     b.position = start;
     set(&mut b, &pass.goal, 0);
     pass.votes.prepare(&mut b);
-    end_together(&mut b, body);
+    b.block.extend(body);
     b.finish()
-}
-
-/// Appends `body`. If it returns from a loop with a barrier, which PoCL 3.1 can make endless, each return becomes a
-/// jump to one last barrier.
-fn end_together(b: &mut Builder, mut body: Block) {
-    let returns_from_loop = |operation: &Operation| {
-        matches!(operation, Operation::Loop { .. })
-            && synchronises(operation)
-            && walk::within(operation, &|inner| *inner == Operation::Return)
-    };
-    if !walk::any(&body, &returns_from_loop) {
-        return b.block.extend(body);
-    }
-    let label = b.label();
-    walk::each_mut(&mut body, &mut |operation| {
-        if *operation == Operation::Return {
-            *operation = Operation::Break(label);
-        }
-    });
-    b.push(Operation::Block { label, body, comment: None });
-    b.push(Operation::Barrier);
 }
 
 struct Convergence {

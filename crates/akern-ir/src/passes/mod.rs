@@ -16,7 +16,7 @@ mod float_atomics;
 mod float_bits;
 mod half;
 mod jumps;
-pub(crate) mod rejoin;
+pub(crate) mod one_barrier;
 mod routines;
 mod subgroups;
 #[cfg(test)]

@@ -298,6 +298,43 @@ fn a_barrier_orders_global_memory_too(device: &Device) -> Result<()> {
     )
 }
 
+#[kernel(group_size = GROUP)]
+fn branch_last(item: Item, values: &mut [u32], rounds: u32) {
+    let (at, key) = (item.global_id(), values[item.global_id()] % 3);
+    for round in 0..rounds {
+        let total = item.group_reduce(key + round, |a, b| a + b);
+        if item.local_id() == 0 {
+            values[at] ^= total << round;
+        }
+    }
+    for round in 0..rounds {
+        if round != 1 {
+            let rank = item.group_exclusive_scan(u32::from(key == round), 0, |a, b| a + b);
+            if key == round {
+                values[at] ^= (rank + 1) << 16;
+                continue;
+            }
+            values[at] = values[at].rotate_left(1);
+        }
+    }
+}
+
+/// PoCL gives every item the first one's branch there, unless the kernel is flattened.
+fn before_a_branch_that_ends_a_loop(device: &Device) -> Result<()> {
+    let serial = |values: &mut [u32], _| {
+        let keys: Vec<_> = values.iter().map(|value| value % 3).collect();
+        (0..3).for_each(|round| values[0] ^= keys.iter().map(|key| key + round).sum::<u32>() << round);
+        for round in [0, 2] {
+            let mut seen = 0;
+            for (value, &key) in values.iter_mut().zip(&keys) {
+                seen += u32::from(key == round);
+                *value = if key == round { *value ^ seen << 16 } else { value.rotate_left(1) };
+            }
+        }
+    };
+    compare(device, |values| branch_last(values, 3).launch_groups(5), serial)
+}
+
 cases![
     in_nested_loops_with_break_and_continue,
     in_a_loop_that_some_groups_return_from,
@@ -305,5 +342,6 @@ cases![
     in_expressions_in_the_order_of_evaluation,
     in_nested_generic_helpers_with_references_closures_and_early_returns,
     variables_of_every_kind_keep_their_values,
-    a_barrier_orders_global_memory_too
+    a_barrier_orders_global_memory_too,
+    before_a_branch_that_ends_a_loop,
 ];

@@ -10,9 +10,6 @@ use akern_ir::{Features, Kernel};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-/// A device that lacks nothing.
-const EVERYTHING: Features = Features { f64: true, atomic64: true, subgroups: true };
-
 type Emit = fn(&Kernel) -> Result<String>;
 
 /// The extension of each file, and what writes its text.
@@ -20,7 +17,7 @@ const TARGETS: &[(&str, Emit)] = &[
     ("ir", |kernel| Ok(kernel.to_string())),
     ("cu", |kernel| Ok(c_source(kernel, Dialect::Cuda, &CUDA_HIP_FEATURES)?.text)),
     ("hip", |kernel| Ok(c_source(kernel, Dialect::Hip, &CUDA_HIP_FEATURES)?.text)),
-    ("cl", |kernel| Ok(c_source(kernel, Dialect::OpenCl, &EVERYTHING)?.text)),
+    ("cl", |kernel| Ok(c_source(kernel, Dialect::OpenCl, &Features::ALL)?.text)),
     #[cfg(any(feature = "wgpu", target_os = "macos"))]
     ("wgsl", crate::backends::wgpu::text_for_metal),
 ];

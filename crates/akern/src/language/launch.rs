@@ -315,7 +315,7 @@ impl<'a, const R: usize> Launch<'a, R> {
             Target::Cuda => (Dialect::Cuda, true),
             Target::Hip => (Dialect::Hip, true),
         };
-        Ok(c_source(&self.kernel()?, dialect, &Features { f64: true, atomic64: true, subgroups })?.text)
+        Ok(c_source(&self.kernel()?, dialect, &Features { subgroups, ..Features::ALL })?.text)
     }
 
     pub(crate) fn kernel(&self) -> Result<Kernel, akern_ir::Error> {

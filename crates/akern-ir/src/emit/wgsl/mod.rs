@@ -103,7 +103,7 @@ impl Shader {
     ) -> Result<(Self, Source), Error> {
         require_distinct_parameters(kernel)?;
         let Abilities { f64, atomic64, subgroup_size, .. } = abilities;
-        let features = Features { f64, atomic64, subgroups: subgroup_size > 1 };
+        let features = Features { f64, atomic64, subgroups: subgroup_size > 1, ..Features::ALL };
         let lowered = passes::lower_for_shader(kernel.clone(), &features, routines)?;
         let mut used = vec![false; lowered.memories.len()];
         walk::each(&lowered.body, &mut |statement| {

@@ -5,6 +5,7 @@ use super::*;
 use crate::BinaryOp::*;
 use crate::Scalar::U64;
 use crate::interpret::Kind;
+use crate::passes::one_barrier;
 
 const GROUP: usize = 4;
 
@@ -131,9 +132,12 @@ fn generate(seed: u64, varying: bool) -> Kernel {
     b.finish()
 }
 
+fn states() -> Vec<u8> {
+    (1..=GROUP as u64).flat_map(|lane| (lane * 0x1234_5679).to_le_bytes()).collect()
+}
+
 #[test]
 fn a_barrier_faults_exactly_when_some_items_miss_it() {
-    let states: Vec<u8> = (1..=GROUP as u64).flat_map(|lane| (lane * 0x1234_5679).to_le_bytes()).collect();
     let (mut random, mut missed, mut met) = (Random(7), 0, 0);
     for seed in 0..150 {
         let kernel = generate(seed, true);
@@ -141,7 +145,7 @@ fn a_barrier_faults_exactly_when_some_items_miss_it() {
         for _ in 0..4 {
             let bits = random.next().to_le_bytes();
             let [before, got] = [&kernel, &after]
-                .map(|kernel| run(kernel, [GROUP as u64; 2], &bits, &[&states, &bits.repeat(GROUP)]));
+                .map(|kernel| run(kernel, [GROUP as u64; 2], &bits, &[&states(), &bits.repeat(GROUP)]));
             assert_eq!(got.report, None, "seed {seed}");
             match before.report {
                 None => {
@@ -171,10 +175,33 @@ fn uniform_control_takes_no_vote() {
         let barriers = |kernel: &Kernel| count(kernel, is_barrier);
         let after = lowered(&kernel, &FULL);
         assert_eq!(after.faults, [], "seed {seed}");
-        // One is for the zeroing of local memory, and one is where returns from loops meet.
-        let returns = count(&kernel, |operation| *operation == Operation::Return) > 0;
-        assert!(barriers(&after) <= barriers(&kernel) + 1 + usize::from(returns), "seed {seed}");
+        // One is for the zeroing of local memory.
+        assert!(barriers(&after) <= barriers(&kernel) + 1, "seed {seed}");
     }
+}
+
+#[test]
+fn one_barrier_does_the_work_of_all() {
+    let (mut random, mut conditional) = (Random(8), 0);
+    for seed in 0..150 {
+        let nested = lowered(&generate(seed, seed % 3 > 0), &FULL);
+        conditional += usize::from(one_barrier::has_conditional_barrier(&nested));
+        let flat = one_barrier::flatten(nested.clone());
+        validate(&flat).unwrap();
+        assert_eq!(count(&flat, is_barrier), 1, "seed {seed}");
+        let kernels = [nested, flat].map(as_on_a_target);
+        for _ in 0..4 {
+            let bits = random.next().to_le_bytes();
+            let [expected, got] = kernels.each_ref().map(|kernel| {
+                let mut run = run(kernel, [GROUP as u64; 2], &bits, &[&states(), &bits.repeat(GROUP)]);
+                // Items report their faults in any order.
+                run.lines.sort();
+                (run.report, run.lines, run.buffers)
+            });
+            assert_eq!(got, expected, "seed {seed}");
+        }
+    }
+    assert!((100..150).contains(&conditional), "{conditional} have a conditional barrier");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::walk::{self, Outcome};
 use crate::interpret::{Buffer, Launch, Program, Report, Settings};
 use crate::*;
 
-const FULL: Features = Features { f64: true, atomic64: true, subgroups: true };
+const FULL: Features = Features::ALL;
 
 /// SplitMix64.
 struct Random(u64);

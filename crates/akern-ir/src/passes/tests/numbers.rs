@@ -145,7 +145,7 @@ fn f16_rounds_after_each_operation() {
 
 #[test]
 fn a_missing_feature_is_named() {
-    let bare = Features { f64: false, atomic64: false, subgroups: false };
+    let bare = Features { f64: false, atomic64: false, subgroups: false, ..FULL };
     let lower = |build: &dyn Fn(&mut Builder, Place) -> Value| {
         let mut b = Builder::new("features", 1);
         let (values, item) = (buffer(&mut b, F64, 0, true), b.builtin(Builtin::LocalId(0)));

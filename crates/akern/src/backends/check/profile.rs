@@ -127,7 +127,7 @@ impl Limits {
         if self.f64 && self.atomic64 {
             return Ok(());
         }
-        let features = Features { f64: self.f64, atomic64: self.atomic64, subgroups: true };
+        let features = Features { f64: self.f64, atomic64: self.atomic64, ..Features::ALL };
         akern_ir::passes::lower(kernel.clone(), &features).map(drop).map_err(|why| {
             let Self { name, description, .. } = self;
             let kernel = &kernel.name;

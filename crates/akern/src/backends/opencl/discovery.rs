@@ -86,6 +86,7 @@ fn open(name: String, platform: &Platform, device: cl::Device) -> Result<Result<
         f64: has("cl_khr_fp64"),
         atomic64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
         subgroups: subgroups.is_some(),
+        conditional_barriers: !is_pocl,
     };
     // A group is laid along the first two native axes in any proportion, so it must fit each of them.
     let axis_limits = device.max_work_item_sizes()?.into_iter().take(2);
