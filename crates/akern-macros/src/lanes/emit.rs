@@ -209,6 +209,6 @@ impl Emitter<'_> {
         let keep = result.map(lanes_of).map(|lanes| quote!(unsafe { #lanes.init(__item.lane(), __value) };));
         let invocation =
             callee.invoke(true, &quote!(#(#args,)* &{ #[inline(always)] |__item, __value| { #keep } }));
-        quote!(#invocation; if __group.has_failed() { return; })
+        quote!(__ak::call_helper(#[inline(always)] || #invocation); if __group.has_failed() { return; })
     }
 }

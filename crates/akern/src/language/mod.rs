@@ -46,7 +46,7 @@ pub mod private {
     pub use super::library::{functions, group, twins};
     pub use super::op::{PerItem, Signature};
     pub use super::place::{Exclusive, Lent, ReadOnly, Shared};
-    pub use crate::backends::cpu::{Cursor, Group, Item, Lanes, Room, longest_reach};
+    pub use crate::backends::cpu::{Cursor, Group, Item, Lanes, Room, call_helper, longest_reach};
     pub use crate::element::{
         HoldsElements, enum_type, field, field_offset, is_element, load_scalar, store_scalar, struct_type,
     };

@@ -10,5 +10,6 @@ mod opencl_failures;
 mod planted;
 mod printing;
 mod raw_opencl;
+mod stack;
 #[cfg(any(feature = "wgpu", target_os = "macos"))]
 mod wgpu;

@@ -34,6 +34,14 @@ impl<const R: usize> Span<R> {
     }
 }
 
+/// Makes the call of a helper that takes the whole group. Unoptimised, no two temporaries share a place in a frame, so a
+/// kernel with six inlined scans would overflow a thread's stack.
+#[cfg_attr(unoptimised, inline(never))]
+#[cfg_attr(not(unoptimised), inline(always))]
+pub fn call_helper(call: impl FnOnce()) {
+    call();
+}
+
 /// How far a region has come through the runs of its group.
 pub struct Cursor {
     span: usize,

@@ -12,7 +12,7 @@ mod sharing_tests;
 mod spill;
 mod threads;
 
-pub use group::{Cursor, Group};
+pub use group::{Cursor, Group, call_helper};
 pub(crate) use isa::{Isa, prefetch, prefetch_all};
 pub use item::Item;
 pub use lanes::{Lanes, Room};
