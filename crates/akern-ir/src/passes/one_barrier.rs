@@ -165,15 +165,9 @@ impl Staging {
 
 /// Each stage is a scope, so it computes again, or loads from a variable, the values that an earlier one defines.
 fn carry_values(b: &mut Builder, stages: &mut [(Stage, Label, Block)]) {
-    let mut uses = vec![0; b.kernel.values.len()];
-    for (_, _, block) in &*stages {
-        walk::each(block, &mut |statement| {
-            walk::operands(&statement.operation, &mut |value| uses[value.0] += 1)
-        });
-    }
+    let uses: Vec<_> = stages.iter().map(|(_, _, block)| walk::use_counts(&b.kernel, block)).collect();
     let mut carried = HashMap::<usize, Expression>::new();
-    for (_, _, block) in stages {
-        let own_uses = walk::use_counts(&b.kernel, block);
+    for (index, (_, _, block)) in stages.iter_mut().enumerate() {
         *block = b.nested(|b| {
             let mut renamed = HashMap::new();
             walk::each_mut(block, &mut |operation| {
@@ -186,7 +180,7 @@ fn carry_values(b: &mut Builder, stages: &mut [(Stage, Label, Block)]) {
             for statement in mem::take(block) {
                 b.block.push(statement.clone());
                 let Operation::Let(value, expression) = statement.operation else { continue };
-                if uses[value.0] == own_uses[value.0] {
+                if uses[index + 1..].iter().all(|later| later[value.0] == 0) {
                     continue;
                 }
                 if let Expression::Constant(_) | Expression::Builtin(_) = expression {
